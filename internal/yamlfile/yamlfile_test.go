@@ -1,0 +1,82 @@
+package yamlfile_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/seatcheck/seatcheck/internal/yamlfile"
+)
+
+type document struct {
+	Version int      `yaml:"version"`
+	Names   []string `yaml:"names"`
+}
+
+func decode(text string) (document, error) {
+	var d document
+	file, err := yamlfile.Parse("a.yaml", []byte(text))
+	if err != nil {
+		return d, err
+	}
+	err = file.Decode(&d)
+	return d, err
+}
+
+func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
+	const clean = "version: 1\nnames:\n- é\n- |\n  two\n  lines\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, text := range map[string]string{
+		"clean":    clean,
+		"BOM":      "\ufeff" + clean,
+		"CRLF":     strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":   utf16,
+		"comments": "# why\n\n---\n" + clean + "# end\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			NewWithT(t).Expect(decode(text)).To(Equal(document{1, []string{"é", "two\nlines\n"}}))
+		})
+	}
+}
+
+func TestAnErrorNamesThePlaceAndTheCause(t *testing.T) {
+	laughs := "a0: &a0 [x, x]\n"
+	for i := 1; i < 40; i++ {
+		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+	}
+	for text, want := range map[string]string{
+		"version: 1\nnmes: []":                  `a.yaml:2:1: unknown field "nmes"`,
+		"version: one":                          "a.yaml:1:10: expected a number here",
+		"version: 1\nnames: [\xe9]":             "a.yaml:2: the text is not UTF-8",
+		"version: 1\n---\nversion: 2":           "a.yaml:3:8: a second YAML document",
+		"# nothing\n":                           "a.yaml: the file is empty",
+		strings.Repeat("[", 100):                "a.yaml:1:65: values are nested deeper",
+		strings.Repeat("- ", 100):               "a.yaml:1:129: values are nested deeper",
+		strings.Repeat("#", yamlfile.MaxSize+1): "larger than the limit",
+		laughs:                                  "aliases repeat more than the limit",
+	} {
+		_, err := decode(text)
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
+	}
+}
+
+func TestErrorfPointsAtTheNearestValue(t *testing.T) {
+	g := NewWithT(t)
+	file, err := yamlfile.Parse("a.yaml", []byte("moves:\n  - send: a\n  - pass: 3s\n"))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(file.Errorf("$.moves[1].pass", "too %s", "short")).To(MatchError("a.yaml:3:11: too short"))
+	g.Expect(file.Errorf("$.moves[1].absent", "missing")).To(MatchError("a.yaml:3:5: missing"))
+	g.Expect(file.Line("$.version")).To(Equal(1))
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("version: 1\nnames: &n [a, *n]\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := decode(text); err != nil && !strings.HasPrefix(err.Error(), "a.yaml:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}

@@ -1,0 +1,114 @@
+package history
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// Entry is one thing that happened. Each [Kind] says which fields it sets.
+type Entry struct {
+	// Step is the entry's index in the history.
+	Step int           `json:"step"`
+	At   time.Duration `json:"at"`
+	Kind Kind          `json:"kind"`
+	// Seat names the seat whose link or host this was seen on, or the rival.
+	Seat string `json:"seat,omitempty"`
+
+	Message string `json:"message,omitempty"`
+	// Sequence tells apart the broker's copies of a message that was published twice.
+	Sequence uint64 `json:"sequence,omitempty"`
+	// Delivery is the broker's count for that copy, from 1.
+	Delivery int `json:"delivery,omitempty"`
+
+	Session string `json:"session,omitempty"`
+	// Child is set if Session belongs to a subagent.
+	Child  bool   `json:"child,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	Turn   string `json:"turn,omitempty"`
+	// Messages are those whose marks a prompt or a model call holds.
+	Messages []string `json:"messages,omitempty"`
+	Outcome  Outcome  `json:"outcome,omitempty"`
+
+	// Detail is a word or a short phrase for the reader.
+	Detail string `json:"detail,omitempty"`
+	// Text is the whole text of a prompt.
+	Text    string          `json:"text,omitempty"`
+	Subject string          `json:"subject,omitempty"`
+	Payload json.RawMessage `json:"payload,omitempty"`
+}
+
+// Concerns reports whether the entry is about that message.
+func (e Entry) Concerns(message string) bool {
+	return e.Message == message || slices.Contains(e.Messages, message)
+}
+
+// Outcome is how a turn ended.
+type Outcome string
+
+// The outcomes of a turn.
+const (
+	Finished    Outcome = "finished"
+	Stopped     Outcome = "stopped" // by the user
+	CutByLength Outcome = "length"
+	Failed      Outcome = "failed"
+)
+
+// Acks reports whether a batch is to be acked after a turn that ended so.
+func (o Outcome) Acks() bool { return o == Finished || o == Stopped || o == CutByLength }
+
+// Kind is what an entry records.
+type Kind string
+
+// What the world does.
+const (
+	Sent       Kind = "sent"        // Message, Sequence: a peer published it, the manager offered it, or the user typed it
+	LinkCut    Kind = "link-cut"    // Seat
+	LinkMended Kind = "link-mended" // Seat
+	LinkUp     Kind = "link-up"     // Seat: it opened a connection to the broker
+	LinkDown   Kind = "link-down"   // Seat: that connection ended
+	BrokerDown Kind = "broker-down"
+	BrokerUp   Kind = "broker-up"
+	GateHeld   Kind = "gate-held"     // Seat, Detail: the stage
+	GateOpened Kind = "gate-released" // Seat, Detail: the stage
+	Fault      Kind = "fault"         // Seat, Detail: its name
+	Healing    Kind = "healing"       // from here on gates are open, links whole and turns succeed
+	Healed     Kind = "healed"        // nothing is pending, or three ack waits have passed
+	Note       Kind = "note"          // Detail
+)
+
+// A seat's life. All set Seat.
+const (
+	SeatStarted Kind = "seat-started"
+	StopBegan   Kind = "stop-began" // Detail: signal, control or dispose
+	SeatCrashed Kind = "seat-crashed"
+	SeatExited  Kind = "seat-exited" // Detail: the exit code
+)
+
+// What crosses a link to the broker. All set Seat.
+const (
+	Bound      Kind = "bound"      // Detail: the consumer pulled from, or the channel subscribed to; once per connection
+	Delivered  Kind = "delivered"  // Message; Sequence and Delivery if it is durable
+	Renewed    Kind = "renewed"    // Message, Sequence, Delivery
+	Acked      Kind = "acked"      // Message, Sequence, Delivery
+	Naked      Kind = "naked"      // Message, Sequence, Delivery
+	Terminated Kind = "terminated" // Message, Sequence, Delivery
+	Presence   Kind = "presence"   // Detail: the status; Payload. A heartbeat that changes nothing is left out
+	Published  Kind = "published"  // Subject, Payload: a message or an event frame
+	Reported   Kind = "reported"   // Message; Detail: done, blocked, handoff or unconfirmed
+)
+
+// What a host does. All set Seat, Session and Child.
+const (
+	SessionCreated Kind = "session-created"
+	Submitted      Kind = "submitted"    // Prompt, Messages, Text: a prompt reached the host
+	Stored         Kind = "stored"       // Prompt, Messages, Text: as the hooks left it
+	Answered       Kind = "answered"     // Prompt; Detail: the HTTP status
+	Refused        Kind = "refused"      // Prompt, Detail: the submission failed, or its prompt was cancelled
+	TurnStarted    Kind = "turn-started" // Turn
+	Carried        Kind = "carried"      // Turn, Messages, Text: a model call, with the prompts that are new to it
+	ToolCalled     Kind = "tool-called"  // Turn; Detail: the tool
+	TurnEnded      Kind = "turn-ended"   // Turn, Outcome
+	EndSeen        Kind = "end-seen"     // Detail: the type of an end event that reached the connector
+	EnvironmentPut Kind = "environment"  // Detail: the HTTP status
+)

@@ -1,0 +1,79 @@
+package history
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// Recorder writes a history. It is safe for concurrent use.
+type Recorder struct {
+	mu      sync.Mutex
+	began   time.Time
+	history History
+	names   map[[2]string]string
+	counts  map[string]int
+	grown   chan struct{}
+}
+
+// NewRecorder starts a history, at time zero, with the settings of start.
+func NewRecorder(start History) *Recorder {
+	return &Recorder{began: time.Now(), history: start, names: map[[2]string]string{}, counts: map[string]int{}}
+}
+
+// Record appends e with its step and time.
+func (r *Recorder) Record(e Entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.Step, e.At = len(r.history.Entries), time.Since(r.began)
+	r.history.Entries = append(r.history.Entries, e)
+	if r.grown != nil {
+		close(r.grown)
+		r.grown = nil
+	}
+}
+
+// Grown is closed when the next entry is recorded.
+func (r *Recorder) Grown() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.grown == nil {
+		r.grown = make(chan struct{})
+	}
+	return r.grown
+}
+
+// Add names m and appends its mark to its text.
+func (r *Recorder) Add(m Message) Message {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	m.Name = "m" + strconv.Itoa(len(r.history.Messages)+1)
+	m.Text += " " + Mark(m.Name)
+	r.history.Messages = append(r.history.Messages, m)
+	return m
+}
+
+// Name is the short name for an id: prefix and a number, counted in order of first sight.
+func (r *Recorder) Name(prefix, id string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := [2]string{prefix, id}
+	if r.names[key] == "" {
+		r.counts[prefix]++
+		r.names[key] = prefix + strconv.Itoa(r.counts[prefix])
+	}
+	return r.names[key]
+}
+
+// Now is the time since the history began.
+func (r *Recorder) Now() time.Duration { return time.Since(r.began) }
+
+// History is what has been recorded so far. Later entries do not change it.
+func (r *Recorder) History() *History {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	h := r.history
+	h.Messages, h.Entries = slices.Clip(h.Messages), slices.Clip(h.Entries)
+	return &h
+}
