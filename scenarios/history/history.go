@@ -48,6 +48,23 @@ func (h *History) Where(match func(Entry) bool) []Entry {
 	return found
 }
 
+// Unacked lists the owed messages that nobody has acked.
+func (h *History) Unacked() []string {
+	acked := map[string]bool{}
+	for _, e := range h.Entries {
+		if e.Kind == Acked {
+			acked[e.Message] = true
+		}
+	}
+	var names []string
+	for _, m := range h.Messages {
+		if m.Owed && !acked[m.Name] {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
 // Violation is a broken invariant or expectation, at the step that broke it.
 type Violation struct {
 	// Invariant is the invariant's id. It is empty for a scenario's own expectation.

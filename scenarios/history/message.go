@@ -39,6 +39,9 @@ type Message struct {
 	Text string `json:"text"`
 	// Bad is set for a malformed or spoofed envelope.
 	Bad bool `json:"bad,omitempty"`
+	// Owed is set for a valid DM whose consumer existed when it was sent, and
+	// for a valid request to a role that a seat holds.
+	Owed bool `json:"owed,omitempty"`
 }
 
 // Mark is the token by which a message is recognised in a prompt, however a connector words the rest.
