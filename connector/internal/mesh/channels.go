@@ -1,0 +1,208 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/seatcheck/seatcheck/connector/internal/channel"
+)
+
+// membership is a channel, or a pattern of them, that the seat reads.
+type membership struct {
+	pattern string
+	// backfilled keeps a reconnect from reading history again.
+	backfilled bool
+}
+
+// Joined describes the seat's channels in the order of joining, from the
+// registry as it was last read. It does not wait for the broker.
+func (l *Link) Joined() []ChannelInfo {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	joined := make([]ChannelInfo, len(l.channels))
+	for i, member := range l.channels {
+		joined[i] = l.registry.Lookup(member.pattern)
+	}
+	return joined
+}
+
+// MayRead reports whether the read ACL covers a channel or pattern.
+func (l *Link) MayRead(pattern string) bool {
+	return channel.Allowed(l.config.Channels.AllowSubscribe, pattern)
+}
+
+// Join subscribes to a channel or pattern, hands its history to Arrived and
+// says how much that was. To join again does nothing.
+func (l *Link) Join(ctx context.Context, pattern string) (backfilled int, err error) {
+	if err := channel.CheckPattern(pattern); err != nil {
+		return 0, err
+	}
+	if !l.MayRead(pattern) {
+		return 0, fmt.Errorf("#%s is outside the channels that this seat may read (allowSubscribe)", pattern)
+	}
+	var history []Arrival
+	err = l.whileReading(ctx, func() error {
+		c, err := l.Conn()
+		if err != nil || c.channels[pattern] != nil {
+			return err
+		}
+		l.setMember(pattern, &membership{pattern: pattern, backfilled: true})
+		if history, err = l.subscribe(ctx, c, membership{pattern: pattern}); err != nil {
+			l.unsubscribe(c, pattern)
+		}
+		return err
+	})
+	l.handOver(history)
+	return len(history), err
+}
+
+// Leave stops reading a channel or pattern that was joined.
+func (l *Link) Leave(ctx context.Context, pattern string) error {
+	return l.whileReading(ctx, func() error {
+		c, err := l.Conn()
+		if err != nil {
+			return err
+		}
+		if c.channels[pattern] == nil {
+			return fmt.Errorf("this seat has not joined #%s", pattern)
+		}
+		l.unsubscribe(c, pattern)
+		return nil
+	})
+}
+
+func (l *Link) whileReading(ctx context.Context, work func() error) error {
+	select {
+	case l.reading <- struct{}{}:
+		defer func() { <-l.reading }()
+		return work()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// memberIndex needs the link's lock.
+func (l *Link) memberIndex(pattern string) int {
+	return slices.IndexFunc(l.channels, func(m membership) bool { return m.pattern == pattern })
+}
+
+// setMember adds a membership or, given nil, ends it.
+func (l *Link) setMember(pattern string, member *membership) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := l.memberIndex(pattern); i >= 0 {
+		l.channels = slices.Delete(l.channels, i, i+1)
+	}
+	if member != nil {
+		l.channels = append(l.channels, *member)
+	}
+}
+
+func (l *Link) members() []membership {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.channels)
+}
+
+// subscribeChannels is a step of a join. A channel that the broker refuses is
+// given up, and the join goes on.
+func (l *Link) subscribeChannels(c *Conn) error {
+	return l.whileReading(c.ctx, func() error {
+		for _, member := range l.members() {
+			history, err := l.subscribe(c.ctx, c, member)
+			switch {
+			case errors.Is(err, ErrDenied):
+				l.config.Log.Warn("left a channel", "cause", err)
+				l.unsubscribe(c, member.pattern)
+			case err != nil:
+				return err
+			}
+			c.history = append(c.history, history...)
+		}
+		return nil
+	})
+}
+
+// markBackfilled is called once a join has succeeded, and its history is sure
+// to be handed over.
+func (l *Link) markBackfilled() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := range l.channels {
+		l.channels[i].backfilled = true
+	}
+}
+
+// subscribe starts live delivery, and returns what was posted before it.
+func (l *Link) subscribe(ctx context.Context, c *Conn, member membership) (history []Arrival, err error) {
+	span := span{pattern: member.pattern, after: l.config.Channels.BackfillFloor}
+	if !member.backfilled {
+		state, err := c.streamState(ctx, l.names.chatStream())
+		if err != nil {
+			return nil, err
+		}
+		span.through = state.LastSeq
+	}
+
+	subject := l.names.posts(member.pattern)
+	if c.channels[member.pattern], err = c.NATS.ChanSubscribe(subject, c.queue); err != nil {
+		return nil, err
+	}
+	flushCtx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	if err := c.NATS.FlushWithContext(flushCtx); err != nil {
+		return nil, fmt.Errorf("subscribe to #%s: %w", member.pattern, err)
+	}
+	if c.denial(subject) != nil {
+		return nil, fmt.Errorf("subscribe to #%s: %w", member.pattern, ErrDenied)
+	}
+	if member.backfilled {
+		return nil, nil
+	}
+	return l.readHistory(ctx, c, span)
+}
+
+func (l *Link) unsubscribe(c *Conn, pattern string) {
+	l.setMember(pattern, nil)
+	if subscription := c.channels[pattern]; subscription != nil {
+		_ = subscription.Unsubscribe() // It fails only if the connection has ended it already.
+	}
+	delete(c.channels, pattern)
+}
+
+// receivePost appends a live post, unless it is bad, the seat's own, or a second
+// copy that came through an overlapping pattern.
+func (l *Link) receivePost(c *Conn, msg *nats.Msg, arrivals []Arrival) []Arrival {
+	post, err := l.names.parse(msg.Subject, msg.Data)
+	if err != nil {
+		l.config.Log.Warn("dropped a bad channel post", "cause", err)
+		return arrivals
+	}
+	members := l.members()
+	first := slices.IndexFunc(members, func(m membership) bool { return channel.Covers(m.pattern, post.Target) })
+	if post.From.ID == l.names.Principal() || first < 0 || l.names.posts(members[first].pattern) != msg.Sub.Subject {
+		return arrivals
+	}
+	if post.Mention {
+		post.Recallable = l.replays(c, post.Target)
+	}
+	return append(arrivals, post)
+}
+
+// replays asks the registry, but holds up the pump only briefly: what was last
+// read will do.
+func (l *Link) replays(c *Conn, name string) bool {
+	ctx, cancel := context.WithTimeout(c.ctx, time.Second)
+	defer cancel()
+	if _, err := l.readRegistry(ctx, c); err != nil {
+		l.config.Log.Debug("cannot refresh the channel registry", "cause", err)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.registry.Lookup(name).Replay
+}

@@ -1,0 +1,194 @@
+package mesh
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// answerLimit bounds each wait for the broker.
+	answerLimit = 5 * time.Second
+	// closeLimit is how long a closing connection may take to send its last acks.
+	closeLimit = 250 * time.Millisecond
+	// Two unanswered pings end a connection that has gone silent.
+	pingInterval = 10 * time.Second
+	// queueLength is how many messages may wait between the socket and the pump.
+	queueLength = 2048
+)
+
+// Conn is one connection to the broker. It ends at its first fault.
+type Conn struct {
+	// NATS is for requests that this package does not know. Its subscriptions
+	// end with the connection.
+	NATS *nats.Conn
+
+	js   jetstream.JetStream
+	ctx  context.Context
+	fail context.CancelCauseFunc
+	// queue is shared by every subscription, which keeps the order of the wire.
+	queue    chan *nats.Msg
+	durables []*durable
+	// receipts gets the broker's answers to heartbeats.
+	receipts *nats.Subscription
+	// channels holds a subscription per joined pattern, under Link.reading.
+	channels map[string]*nats.Subscription
+	// history is the backfill of the boot channels, which the pump hands over first.
+	history []Arrival
+	socket  net.Conn
+}
+
+// Done is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
+
+func (c *Conn) alive() bool { return c != nil && c.ctx.Err() == nil }
+
+// close sends what is buffered, unless the socket is stuck.
+func (c *Conn) close() {
+	c.fail(ErrDown)
+	stuck := time.AfterFunc(closeLimit, func() { _ = c.socket.Close() })
+	defer stuck.Stop()
+	c.NATS.Close()
+}
+
+// refusal is a failure to join that trying again will not cure.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func isRefusal(err error) bool { return errors.As(err, &refusal{}) }
+
+type dialer func(network, address string) (net.Conn, error)
+
+func (d dialer) Dial(network, address string) (net.Conn, error) { return d(network, address) }
+
+func (l *Link) connect(ctx context.Context) (*Conn, error) {
+	c := &Conn{}
+	c.ctx, c.fail = context.WithCancelCause(ctx)
+	// nats.Connect takes no context, so an end of ours closes its socket.
+	handshake, abort := context.WithCancel(context.Background())
+	keep := context.AfterFunc(c.ctx, abort)
+	dial := dialer(func(network, address string) (net.Conn, error) {
+		limited, cancel := context.WithTimeout(c.ctx, answerLimit)
+		defer cancel()
+		socket, err := l.config.Dial(limited, network, address)
+		if err == nil {
+			c.socket = socket
+			context.AfterFunc(handshake, func() { _ = socket.Close() })
+		}
+		return socket, err
+	})
+
+	var err error
+	c.NATS, err = nats.Connect(l.config.Broker.Servers, append(l.options(c), nats.SetCustomDialer(dial))...)
+	if err != nil {
+		c.fail(err)
+		return nil, l.explainConnect(err)
+	}
+	keep()
+	c.queue = make(chan *nats.Msg, queueLength)
+	c.channels = map[string]*nats.Subscription{}
+	if c.js, err = jetstream.New(c.NATS); err == nil {
+		err = checkVersion(c.NATS.ConnectedServerVersion())
+	}
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (l *Link) options(c *Conn) []nats.Option {
+	broker := l.config.Broker
+	options := []nats.Option{
+		nats.Name("cotal:" + l.config.Identity.Name),
+		nats.CustomInboxPrefix("_INBOX_" + l.config.Identity.Actor),
+		// The client's own reconnect would flush renewals that have gone stale.
+		nats.NoReconnect(),
+		nats.DontRandomize(),
+		nats.SkipHostLookup(),
+		nats.Timeout(answerLimit),
+		nats.FlusherTimeout(answerLimit),
+		nats.PingInterval(pingInterval),
+		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(errors.Join(ErrDown, nc.LastError())) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			l.config.Log.Warn("the broker reported a problem", "cause", err)
+		}),
+		nats.Token(broker.Token),
+		nats.UserInfo(broker.User, broker.Password),
+		trust(broker.CAFile),
+	}
+	if broker.Creds != "" {
+		options = append(options, nats.UserCredentials(broker.Creds))
+	}
+	if broker.TLS {
+		options = append(options, nats.Secure())
+	}
+	return options
+}
+
+// trust adds a file's authorities to the system's. Unlike nats.RootCAs, it does
+// not demand TLS of a broker that offers none.
+func trust(file string) nats.Option {
+	return func(options *nats.Options) error {
+		if file == "" {
+			return nil
+		}
+		options.RootCAsCB = func() (*x509.CertPool, error) {
+			pool, err := x509.SystemCertPool()
+			if err != nil {
+				return nil, err
+			}
+			pem, err := os.ReadFile(file)
+			if err == nil && !pool.AppendCertsFromPEM(pem) {
+				err = fmt.Errorf("%s holds no PEM certificate", file)
+			}
+			if err != nil {
+				return nil, refusal{err}
+			}
+			return pool, nil
+		}
+		return nil
+	}
+}
+
+func (l *Link) explainConnect(err error) error {
+	servers := l.config.Broker.Servers
+	var certificate *tls.CertificateVerificationError
+	switch {
+	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
+		return refusal{fmt.Errorf("the broker at %s refused the login (%w): check COTAL_TOKEN, COTAL_CREDS or the login in COTAL_LINK", servers, err)}
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		return refusal{fmt.Errorf("the broker at %s offers no TLS: turn it on there, or drop COTAL_TLS or cotals://", servers)}
+	case errors.As(err, &certificate):
+		return refusal{fmt.Errorf("the broker at %s is not trusted (%w): name its authority's file in NODE_EXTRA_CA_CERTS", servers, certificate.Err)}
+	}
+	return fmt.Errorf("cannot reach the broker at %s (%w): start nats-server -js there, or set COTAL_SERVERS", servers, err)
+}
+
+func checkVersion(version string) error {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 12 {
+		return refusal{fmt.Errorf("the broker is nats-server %s: Cotal needs 2.12 or newer", version)}
+	}
+	return nil
+}
+
+// denial returns the broker's latest complaint, if it is that the grant lacks
+// the subject. The broker sends it apart from any answer.
+func (c *Conn) denial(subject string) error {
+	err := c.NATS.LastError()
+	if errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `"`+subject+`"`) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package mesh
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// ErrGone means that the consumer of a delivery no longer exists. Its sequence
+// may since have been given to another message.
+var ErrGone = errors.New("the delivery's consumer is gone")
+
+// Delivery is one hand-over of a DM or role request by the broker. It outlives
+// the connection that brought it. To release it, do nothing. No method waits
+// for the broker.
+type Delivery struct {
+	// Sequence is the message's place in its stream.
+	Sequence uint64
+	// Count is 1 for a first delivery.
+	Count uint64
+	// AckWait is how long the broker waits for an ack or a renewal.
+	AckWait time.Duration
+
+	link    *Link
+	source  source
+	subject string
+}
+
+// Ack settles the message. While the link is down the ack is kept for the next
+// join, since work that is done stays done.
+func (d *Delivery) Ack() {
+	for {
+		if !errors.Is(d.send("+ACK"), ErrDown) || d.link.owe(d) {
+			return
+		}
+	}
+}
+
+// Renew restarts the ack wait. An error means that nothing was or will be sent.
+func (d *Delivery) Renew() error { return d.send("+WPI") }
+
+// Term tells the broker never to deliver the message again.
+func (d *Delivery) Term() error { return d.send("+TERM") }
+
+func (d *Delivery) send(verdict string) error {
+	c, err := d.link.Conn()
+	if err != nil {
+		return err
+	}
+	return d.sendOn(c, verdict)
+}
+
+func (d *Delivery) sendOn(c *Conn, verdict string) error {
+	if !slices.ContainsFunc(c.durables, func(bound *durable) bool { return bound.source == d.source }) {
+		return ErrGone
+	}
+	if err := c.NATS.Publish(d.subject, []byte(verdict)); err != nil {
+		c.fail(err)
+		return ErrDown
+	}
+	return nil
+}
+
+// owe keeps an ack for later, unless the link has come back meanwhile.
+func (l *Link) owe(d *Delivery) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.conn.alive() {
+		return false
+	}
+	l.owed = append(l.owed, d)
+	return true
+}
+
+// payAcks sends the acks that are owed.
+func (l *Link) payAcks(c *Conn) {
+	l.mu.Lock()
+	owed := l.owed
+	l.owed = nil
+	l.mu.Unlock()
+	for _, d := range owed {
+		if err := d.sendOn(c, "+ACK"); errors.Is(err, ErrDown) {
+			l.owe(d)
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/seatcheck/seatcheck/connector/internal/channel"
+)
+
+const (
+	// historyLimit is the most posts that one read keeps: the newest, and as many
+	// as an inbox holds.
+	historyLimit = 200
+	// historyConsumerLifetime clears up after a seat that dies while it reads.
+	historyConsumerLifetime = 30 * time.Second
+)
+
+// span is a stretch of the chat stream, by sequence and by time.
+type span struct {
+	pattern        string
+	after, through uint64
+	since          time.Time
+}
+
+// Recall reads what others have posted since a time, on the joined channels that
+// replay, oldest first.
+func (l *Link) Recall(ctx context.Context, since time.Time) (posts []Arrival, err error) {
+	err = l.whileReading(ctx, func() error {
+		c, err := l.Conn()
+		if err != nil {
+			return err
+		}
+		state, err := c.streamState(ctx, l.names.chatStream())
+		if err != nil {
+			return err
+		}
+		var read []string
+		for _, member := range l.members() {
+			found, err := l.readHistory(ctx, c, span{pattern: member.pattern, through: state.LastSeq, since: since})
+			if err != nil {
+				return err
+			}
+			posts = append(posts, slices.DeleteFunc(found, func(post Arrival) bool { return channel.Allowed(read, post.Target) })...)
+			read = append(read, member.pattern)
+		}
+		return nil
+	})
+	slices.SortStableFunc(posts, func(a, b Arrival) int { return a.Sent.Compare(b.Sent) })
+	return posts, err
+}
+
+// readHistory returns the posts of a span that the registry allows to be
+// replayed. Its caller holds Link.reading.
+func (l *Link) readHistory(ctx context.Context, c *Conn, span span) ([]Arrival, error) {
+	registry, err := l.readRegistry(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if span.through <= span.after || channel.IsConcrete(span.pattern) && !registry.Lookup(span.pattern).Replay {
+		return nil, nil
+	}
+	var posts []Arrival
+	err = l.scan(ctx, c, span, func(msg jetstream.Msg, stored time.Time) {
+		post, err := l.names.parse(msg.Subject(), msg.Data())
+		info := registry.Lookup(post.Target)
+		tooOld := info.ReplayWindow > 0 && time.Since(stored) > info.ReplayWindow
+		if err != nil || post.From.ID == l.names.Principal() || !info.Replay || tooOld {
+			return
+		}
+		post.Historical, post.Recallable = true, true
+		posts = appendLatest(posts, post, historyLimit)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the history of #%s: %w", span.pattern, err)
+	}
+	return posts, nil
+}
+
+// scan visits the messages of a span through a consumer that lasts as long.
+func (l *Link) scan(ctx context.Context, c *Conn, span span, visit func(jetstream.Msg, time.Time)) error {
+	consumer, err := l.openHistory(ctx, c, span)
+	if err != nil {
+		return err
+	}
+	info := consumer.CachedInfo()
+	// If this fails, the consumer expires.
+	defer func() { _ = c.js.DeleteConsumer(ctx, info.Stream, info.Name) }()
+
+	for pending := info.NumPending; pending > 0; {
+		batch, err := consumer.FetchNoWait(int(min(pending, pullSize)))
+		if err != nil {
+			return err
+		}
+		pending = 0
+		for msg := range batch.Messages() {
+			if meta, err := msg.Metadata(); err == nil && meta.Sequence.Stream <= span.through {
+				visit(msg, meta.Timestamp)
+				pending = meta.NumPending
+			} else {
+				pending = 0
+			}
+		}
+		if err := errors.Join(batch.Error(), context.Cause(ctx), context.Cause(c.ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Link) openHistory(ctx context.Context, c *Conn, span span) (jetstream.Consumer, error) {
+	config := jetstream.ConsumerConfig{
+		Name: l.names.consumer("chathist"), FilterSubject: l.names.posts(span.pattern),
+		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, InactiveThreshold: historyConsumerLifetime,
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: span.after + 1,
+	}
+	if !span.since.IsZero() {
+		config.DeliverPolicy, config.OptStartSeq, config.OptStartTime = jetstream.DeliverByStartTimePolicy, 0, &span.since
+	}
+	stream := l.names.chatStream()
+	consumer, err := c.js.CreateConsumer(ctx, stream, config)
+	// A read that was cut short leaves its consumer behind, perhaps half used.
+	if errors.Is(err, jetstream.ErrConsumerExists) || err == nil && consumer.CachedInfo().Delivered.Consumer > 0 {
+		if err := c.js.DeleteConsumer(ctx, stream, config.Name); err != nil {
+			return nil, err
+		}
+		return c.js.CreateConsumer(ctx, stream, config)
+	}
+	return consumer, err
+}

@@ -1,0 +1,162 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	defaultAckWait = time.Minute
+	// dmLifetime is how long a DM consumer of the seat's own making outlives it.
+	dmLifetime     = 10 * time.Minute
+	keptPerSubject = 1000
+)
+
+// join connects and binds everything, and only then writes presence: a peer
+// that sees the seat can count on being heard.
+func (l *Link) join(ctx context.Context) (*Conn, error) {
+	c, err := l.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range []func(*Conn) error{l.ensureSpace, l.bindDMs, l.subscribeChannels, l.bindRole, l.startPulls, l.appear} {
+		if err := step(c); err != nil {
+			c.close()
+			return nil, explainJoin(err, c.NATS.LastError())
+		}
+	}
+	return c, nil
+}
+
+func explainJoin(err, complaint error) error {
+	switch {
+	case errors.Is(complaint, nats.ErrPermissionViolation) && errors.Is(err, context.DeadlineExceeded):
+		return refusal{fmt.Errorf("%w: the grant is too narrow (%w); check COTAL_SPACE, COTAL_ROLE and COTAL_LIFECYCLE_UID against the creds", err, complaint)}
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return fmt.Errorf("%w: JetStream does not answer; start nats-server with -js", err)
+	}
+	return err
+}
+
+// bindsOnly reports whether a provisioner, not the seat, makes streams and consumers.
+func (l *Link) bindsOnly() bool { return l.config.Broker.Creds != "" }
+
+// ensureSpace creates what an open space lacks. What exists stays as it is.
+func (l *Link) ensureSpace(c *Conn) error {
+	if l.bindsOnly() {
+		return nil
+	}
+	existing := map[string]bool{}
+	list := c.js.StreamNames(c.ctx)
+	for name := range list.Name() {
+		existing[name] = true
+	}
+	if err := list.Err(); err != nil {
+		return fmt.Errorf("list streams: %w", err)
+	}
+	for _, stream := range l.names.streams() {
+		if existing[stream.Name] {
+			continue
+		}
+		if _, err := c.js.CreateStream(c.ctx, stream); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			return fmt.Errorf("create stream %s: %w", stream.Name, err)
+		}
+	}
+	for _, bucket := range l.names.buckets() {
+		if existing[bucketStream(bucket.Bucket)] {
+			continue
+		}
+		if _, err := c.js.CreateKeyValue(c.ctx, bucket); err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
+			return fmt.Errorf("create bucket %s: %w", bucket.Bucket, err)
+		}
+	}
+	return nil
+}
+
+func (n names) streams() []jetstream.StreamConfig {
+	under := func(kind string) []string { return []string{n.subject(kind, ">")} }
+	return []jetstream.StreamConfig{
+		{Name: n.chatStream(), Subjects: under("chat"), MaxMsgsPerSubject: keptPerSubject, AllowDirect: true},
+		{Name: n.dmStream(), Subjects: under("inst")},
+		{Name: n.taskStream(), Subjects: under("svc"), Retention: jetstream.WorkQueuePolicy},
+		{Name: "INBOX_" + n.Space, Subjects: under("dinbox"), MaxMsgsPerSubject: keptPerSubject, Duplicates: 2 * time.Hour},
+		{Name: "DLV_" + n.Space, Subjects: under("dlv"), MaxMsgsPerSubject: keptPerSubject, Duplicates: 2 * time.Hour},
+	}
+}
+
+func (n names) buckets() []jetstream.KeyValueConfig {
+	return []jetstream.KeyValueConfig{
+		{Bucket: n.presenceBucket(), TTL: presenceLifetime, Storage: jetstream.MemoryStorage},
+		{Bucket: n.channelBucket()},
+	}
+}
+
+func (l *Link) bindDMs(c *Conn) error {
+	return l.bind(c, l.names.dmStream(), jetstream.ConsumerConfig{
+		Durable:           l.names.consumer("dm"),
+		FilterSubject:     l.names.subject("inst", l.names.Principal(), ">"),
+		InactiveThreshold: dmLifetime,
+		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
+	})
+}
+
+func (l *Link) bindRole(c *Conn) error {
+	role := l.config.Identity.Role
+	if role == "" {
+		return nil
+	}
+	return l.bind(c, l.names.taskStream(), jetstream.ConsumerConfig{
+		Durable:       "svc_" + role,
+		FilterSubject: l.names.subject("svc", role, ">"),
+	})
+}
+
+// bind takes a consumer as it finds it. In an open space it creates a missing one.
+func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) error {
+	consumer, err := c.js.Consumer(c.ctx, stream, config.Durable)
+	switch missing := errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound); {
+	case missing && l.bindsOnly():
+		err = fmt.Errorf("%w: under creds the seat creates nothing, so have it provisioned", err)
+	case missing:
+		consumer, err = l.createConsumer(c, stream, config)
+	}
+	if err != nil {
+		return fmt.Errorf("bind consumer %s of %s: %w", config.Durable, stream, err)
+	}
+	info := consumer.CachedInfo()
+	c.durables = append(c.durables, &durable{
+		source:  source{stream: stream, name: info.Name, created: info.Created.UnixNano()},
+		ackWait: info.Config.AckWait,
+	})
+	return nil
+}
+
+// createConsumer starts a consumer that goes by sequence at the next message.
+func (l *Link) createConsumer(c *Conn, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
+	config.AckPolicy, config.AckWait = jetstream.AckExplicitPolicy, defaultAckWait
+	if config.DeliverPolicy == jetstream.DeliverByStartSequencePolicy {
+		state, err := c.streamState(c.ctx, stream)
+		if err != nil {
+			return nil, err
+		}
+		if state.LastSeq == 0 {
+			config.DeliverPolicy = jetstream.DeliverAllPolicy
+		} else {
+			config.OptStartSeq = state.LastSeq + 1
+		}
+	}
+	return c.js.CreateConsumer(c.ctx, stream, config)
+}
+
+func (c *Conn) streamState(ctx context.Context, name string) (jetstream.StreamState, error) {
+	stream, err := c.js.Stream(ctx, name)
+	if err != nil {
+		return jetstream.StreamState{}, fmt.Errorf("read stream %s: %w", name, err)
+	}
+	return stream.CachedInfo().State, nil
+}
