@@ -153,9 +153,7 @@ func (l *Link) subscribe(ctx context.Context, c *Conn, member membership) (histo
 	if c.channels[member.pattern], err = c.NATS.ChanSubscribe(subject, c.queue); err != nil {
 		return nil, err
 	}
-	flushCtx, cancel := context.WithTimeout(ctx, answerLimit)
-	defer cancel()
-	if err := c.NATS.FlushWithContext(flushCtx); err != nil {
+	if err := c.Flush(ctx); err != nil {
 		return nil, fmt.Errorf("subscribe to #%s: %w", member.pattern, err)
 	}
 	if c.denial(subject) != nil {

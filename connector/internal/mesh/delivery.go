@@ -1,7 +1,9 @@
 package mesh
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -24,6 +26,11 @@ type Delivery struct {
 	link    *Link
 	source  source
 	subject string
+}
+
+// Source names the message that was delivered. Its redeliveries share the name.
+func (d *Delivery) Source() string {
+	return fmt.Sprintf("%s/%d/%d", d.source.stream, d.source.created, d.Sequence)
 }
 
 // Ack settles the message. While the link is down the ack is kept for the next
@@ -59,6 +66,13 @@ func (d *Delivery) sendOn(c *Conn, verdict string) error {
 		return ErrDown
 	}
 	return nil
+}
+
+// Flush waits until the broker has read all that was sent on this connection.
+func (c *Conn) Flush(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	return c.NATS.FlushWithContext(ctx)
 }
 
 // owe keeps an ack for later, unless the link has come back meanwhile.

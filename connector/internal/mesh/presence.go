@@ -124,8 +124,9 @@ func (l *Link) SetStatus(status Status, activity string) {
 // SetAttention shows the seat's attention: open, dnd or focus.
 func (l *Link) SetAttention(attention string) {
 	l.update(func(r *Record) bool {
+		changed := r.Attention != attention
 		r.Attention = attention
-		return true
+		return changed
 	})
 }
 
@@ -264,4 +265,3 @@ func (l *Link) writeOffline(ctx context.Context) error {
 	}
 	return l.writeConfirmed(ctx, c, func() error { return nil })
 }
-
