@@ -125,7 +125,7 @@ func (l *Link) options(c *Conn) []nats.Option {
 		}),
 		nats.Token(broker.Token),
 		nats.UserInfo(broker.User, broker.Password),
-		trust(broker.CAFile),
+		trust(""),
 	}
 	if broker.Creds != "" {
 		options = append(options, nats.UserCredentials(broker.Creds))
