@@ -1,0 +1,209 @@
+// Package timeline draws a history as a sequence diagram: a short one for the
+// terminal, and a whole one as a self-contained web page.
+package timeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+// A lane is one column of a diagram.
+type lane int
+
+const (
+	peers lane = iota // with the manager and the rival
+	broker
+	connector
+	host
+	laneCount
+
+	world lane = -1 // a row across all lanes
+)
+
+// routes says between which lanes each kind of entry travels. Other kinds belong to the world.
+var routes = map[history.Kind][2]lane{
+	history.Sent:       {peers, broker},
+	history.BrokerDown: {broker, broker},
+	history.BrokerUp:   {broker, broker},
+
+	history.SeatStarted: {connector, connector},
+	history.StopBegan:   {connector, connector},
+	history.SeatCrashed: {connector, connector},
+	history.SeatExited:  {connector, connector},
+	history.LinkCut:     {connector, connector},
+	history.LinkMended:  {connector, connector},
+	history.LinkDown:    {connector, connector},
+
+	history.LinkUp:     {connector, broker},
+	history.Bound:      {connector, broker},
+	history.Delivered:  {broker, connector},
+	history.Renewed:    {connector, broker},
+	history.Acked:      {connector, broker},
+	history.Naked:      {connector, broker},
+	history.Terminated: {connector, broker},
+	history.Presence:   {connector, broker},
+	history.Published:  {connector, broker},
+	history.Reported:   {connector, peers},
+
+	history.Submitted:      {connector, host},
+	history.EnvironmentPut: {connector, host},
+	history.Answered:       {host, connector},
+	history.Refused:        {host, connector},
+	history.EndSeen:        {host, connector},
+
+	history.SessionCreated: {host, host},
+	history.Stored:         {host, host},
+	history.TurnStarted:    {host, host},
+	history.Carried:        {host, host},
+	history.ToolCalled:     {host, host},
+	history.TurnEnded:      {host, host},
+	history.GateHeld:       {host, host},
+	history.GateOpened:     {host, host},
+	history.Fault:          {host, host},
+}
+
+// A row is one line of a diagram.
+type row struct {
+	history.Entry
+	From, To lane
+	Label    string
+	// Wait is the quiet time before the row, if it is long enough to be shown.
+	Wait time.Duration
+	// Repeats counts the later renewals that are folded into the row.
+	Repeats int
+	// Broken lists what the row's step broke.
+	Broken []history.Violation
+}
+
+// longWait is the shortest pause that a diagram shows.
+const longWait = time.Second
+
+// rows lays a history out. Runs of renewals are folded, except for one that broke something.
+func rows(h *history.History, violations []history.Violation) []row {
+	broken := map[int][]history.Violation{}
+	for _, v := range violations {
+		step := min(max(v.Step, 0), len(h.Entries)-1)
+		broken[step] = append(broken[step], v)
+	}
+	cast := castOf(h)
+	var (
+		laid []row
+		last time.Duration
+	)
+	for _, e := range h.Entries {
+		if broken[e.Step] == nil && foldRenewal(laid, e) {
+			continue
+		}
+		r := cast.row(e)
+		r.Broken = broken[e.Step]
+		if e.At-last >= longWait {
+			r.Wait = e.At - last
+		}
+		laid, last = append(laid, r), e.At
+	}
+	return laid
+}
+
+// foldRenewal counts e into the row that it repeats, if only renewals came between them.
+func foldRenewal(laid []row, e history.Entry) bool {
+	if e.Kind != history.Renewed {
+		return false
+	}
+	for i, r := range slices.Backward(laid) {
+		if r.Kind != history.Renewed || r.Broken != nil {
+			break
+		}
+		if r.Seat == e.Seat && r.Message == e.Message && r.Sequence == e.Sequence && r.Delivery == e.Delivery {
+			laid[i].Repeats++
+			return true
+		}
+	}
+	return false
+}
+
+// Caption is the row's label with the count of what is folded into it.
+func (r row) Caption() string {
+	if r.Repeats > 0 {
+		return fmt.Sprintf("%s ×%d", r.Label, r.Repeats+1)
+	}
+	return r.Label
+}
+
+// A cast knows who is who in a history.
+type cast struct {
+	history *history.History
+	// seats are those that were started. Any other name on a link is a rival's.
+	seats map[string]bool
+}
+
+func castOf(h *history.History) cast {
+	c := cast{history: h, seats: map[string]bool{}}
+	for _, e := range h.Of(history.SeatStarted) {
+		c.seats[e.Seat] = true
+	}
+	return c
+}
+
+func (c cast) isRival(name string) bool { return name != "" && !c.seats[name] }
+
+func (c cast) row(e history.Entry) row {
+	r := row{Entry: e, From: world, To: world, Label: e.String()}
+	if route, ok := routes[e.Kind]; ok {
+		r.From, r.To = route[0], route[1]
+	}
+	if c.isRival(e.Seat) {
+		r.From, r.To = rivalLane(r.From), rivalLane(r.To)
+	}
+	if c.isRival(e.Seat) || (e.Seat != "" && len(c.seats) > 1) {
+		r.Label = e.Seat + ": " + r.Label
+	}
+	if e.Kind == history.Sent {
+		c.routeSent(&r)
+	}
+	return r
+}
+
+func rivalLane(l lane) lane {
+	if l == connector {
+		return peers
+	}
+	return l
+}
+
+// routeSent accounts for the texts that do not come through the broker.
+func (c cast) routeSent(r *row) {
+	m := c.history.Message(r.Message)
+	r.Label += " (" + describe(m) + ")"
+	switch m.Kind {
+	case history.TypedPrompt:
+		r.From, r.To = host, host
+	case history.BootPrompt:
+		r.From, r.To = connector, connector
+	}
+}
+
+func describe(m history.Message) string {
+	if m.Bad {
+		return "bad " + string(m.Kind)
+	}
+	return string(m.Kind)
+}
+
+// clock writes a time since the start as minutes, seconds and milliseconds.
+func clock(at time.Duration) string {
+	ms := at.Milliseconds()
+	return fmt.Sprintf("%d:%02d.%03d", ms/60000, ms/1000%60, ms%1000)
+}
+
+// span writes a wait to a tenth of a second.
+func span(wait time.Duration) string {
+	text := wait.Round(100 * time.Millisecond).String()
+	if strings.HasSuffix(text, "m0s") {
+		return strings.TrimSuffix(text, "0s")
+	}
+	return text
+}
