@@ -38,7 +38,7 @@ const (
 	NoDispose FaultName = "no-dispose"
 	// EndlessRetry retries a retryable model failure without limit.
 	EndlessRetry FaultName = "endless-retry"
-	// EndBeforeAnswer answers a prompt only after its turn's end was delivered.
+	// EndBeforeAnswer answers a prompt a tenth of a second after its turn has ended.
 	EndBeforeAnswer FaultName = "end-before-answer"
 	// ReplayedEnd sends the last turn's end again when the next prompt is stored.
 	ReplayedEnd FaultName = "replayed-end"
@@ -94,5 +94,5 @@ func (f Fault) Validate() error {
 	case f.Seconds != 0 && f.Name != SlowBootstrap:
 		return fmt.Errorf("fault %s: seconds applies only to %s", f.Name, SlowBootstrap)
 	}
-	return nil
+	return Match{Subscriber: f.Subscriber}.Validate()
 }

@@ -94,6 +94,17 @@ func (m Match) Matches(p Point) bool {
 		strings.Contains(p.Text, m.Text)
 }
 
+// Validate reports what is wrong with the match.
+func (m Match) Validate() error {
+	if m.Stage != "" && !slices.Contains(Stages(), m.Stage) {
+		return fmt.Errorf("unknown stage %q; the stages are %v", m.Stage, Stages())
+	}
+	if kind, _, _ := strings.Cut(m.Subscriber, ":"); m.Subscriber != "" && kind != "plugin" && kind != "stream" {
+		return fmt.Errorf("unknown subscriber %q; use plugin, stream, plugin:ID or stream:N", m.Subscriber)
+	}
+	return nil
+}
+
 // A Gate parks the work that it matches. Where several match, the oldest parks it.
 type Gate struct {
 	Match    `json:",inline"`
@@ -104,8 +115,8 @@ type Gate struct {
 // Validate reports what is wrong with the gate.
 func (g Gate) Validate() error {
 	switch {
-	case !slices.Contains(Stages(), g.Stage):
-		return fmt.Errorf("unknown stage %q; the stages are %v", g.Stage, Stages())
+	case g.Stage == "":
+		return fmt.Errorf("a gate needs a stage, one of %v", Stages())
 	case g.Stage == StageModel:
 		return fmt.Errorf("stage %s takes no gate; use a hold step", g.Stage)
 	case g.Times < 0:
@@ -113,7 +124,7 @@ func (g Gate) Validate() error {
 	case g.Stage != StageEvent && (g.Overtake || g.Subscriber != ""):
 		return fmt.Errorf("overtake and subscriber apply only to stage %s", StageEvent)
 	}
-	return nil
+	return g.Match.Validate()
 }
 
 // Parked is a piece of work that waits to be released.

@@ -3,6 +3,8 @@ package script
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 )
 
 // A Step is one thing that the model does. Exactly one of its actions is set.
@@ -74,4 +76,38 @@ func (s Step) Call(line int) *ToolCall {
 		}}
 	}
 	return s.Tool
+}
+
+func (s Step) callsTool() bool {
+	return s.Tool != nil || s.Shell != "" || s.Permission != "" || s.Subagent != nil
+}
+
+// Validate reports what is wrong with the step.
+func (s Step) Validate() error {
+	actions := 0
+	for _, set := range []bool{
+		s.Text != "", s.Reasoning != "", s.Tool != nil, s.Shell != "", s.Permission != "",
+		s.Subagent != nil, s.Fail != nil, s.Length, s.Hold != "",
+	} {
+		if set {
+			actions++
+		}
+	}
+	switch {
+	case actions != 1:
+		return fmt.Errorf("a step has exactly one of text, reasoning, tool, shell, permission, subagent, fail, length and hold; this has %d", actions)
+	case s.Tool != nil && s.Tool.Name == "":
+		return errors.New("a tool call needs a name")
+	case s.Tool != nil:
+		if _, err := json.Marshal(s.Tool.Input); err != nil {
+			return fmt.Errorf("the tool's input is not JSON: %w", err)
+		}
+	case s.Subagent != nil && s.Subagent.Prompt == "":
+		return errors.New("a subagent needs a prompt")
+	case s.Fail != nil && (s.Fail.Status < 400 || s.Fail.Status > 599):
+		return fmt.Errorf("a failure's status is 400 to 599, not %d", s.Fail.Status)
+	case s.Fail != nil && s.Fail.Times < 0:
+		return errors.New("times cannot be negative")
+	}
+	return nil
 }

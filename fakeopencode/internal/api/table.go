@@ -1,0 +1,85 @@
+// Package api is the HTTP plumbing that both dialects share: the route table, the
+// journal and the gates around each request, and event streams.
+package api
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/gorilla/mux"
+)
+
+// A Handler serves one operation of the dialect D, holding the engine's lock. It
+// returns a value to send as JSON, nil for 204, or an [*Answer]. An error that is no
+// Answer is the dialect's generic 500.
+type Handler[D any] func(dialect D, call *Call) (any, error)
+
+// A Route is an operation of real OpenCode.
+type Route struct {
+	Method, Path, Operation string
+	// Modelled is false for an operation that answers 501.
+	Modelled bool
+}
+
+// A Table holds the routes of one line, and is shared by all its servers.
+type Table[D any] struct {
+	Routes   []Route
+	handlers map[string]Handler[D]
+	aliases  map[string]string
+	routers  map[routerKey]func() *mux.Router
+}
+
+// Compiling every route's pattern would take most of the fake's start-up, so routes
+// are grouped, and a group is compiled by the first request that needs it.
+type routerKey struct {
+	method   string
+	modelled bool
+}
+
+// NewTable joins a list of "METHOD /path operation" lines with the handlers and the
+// aliases of the operations that are modelled. It panics on a handler that has no line.
+func NewTable[D any](list string, handlers map[string]Handler[D], aliases map[string]string) *Table[D] {
+	t := &Table[D]{handlers: handlers, aliases: aliases, routers: map[routerKey]func() *mux.Router{}}
+	listed := map[string]bool{}
+	for line := range strings.Lines(list) {
+		fields := strings.Fields(line)
+		route := Route{Method: fields[0], Path: fields[1], Operation: fields[2], Modelled: handlers[fields[2]] != nil}
+		t.Routes = append(t.Routes, route)
+		listed[route.Operation] = true
+		key := routerKey{route.Method, route.Modelled}
+		t.routers[key] = sync.OnceValue(func() *mux.Router { return t.compile(key) })
+	}
+	for operation := range handlers {
+		if !listed[operation] {
+			panic("OpenCode has no operation " + operation)
+		}
+	}
+	return t
+}
+
+func (t *Table[D]) compile(key routerKey) *mux.Router {
+	router := mux.NewRouter()
+	for _, route := range t.Routes {
+		if key == (routerKey{route.Method, route.Modelled}) {
+			router.Path(strings.Replace(route.Path, "*", "{rest:.*}", 1)).Name(route.Operation)
+		}
+	}
+	return router
+}
+
+// match returns the request's operation and path variables, or "" for no route.
+func (t *Table[D]) match(r *http.Request) (string, map[string]string) {
+	// OpenCode's router ignores a trailing slash.
+	if path, found := strings.CutSuffix(r.URL.Path, "/"); found && path != "" {
+		r = r.Clone(r.Context())
+		r.URL.Path = path
+	}
+	for _, modelled := range []bool{true, false} {
+		var match mux.RouteMatch
+		if router := t.routers[routerKey{r.Method, modelled}]; router != nil && router().Match(r, &match) {
+			return match.Route.GetName(), match.Vars
+		}
+	}
+	return "", nil
+}
