@@ -49,6 +49,7 @@ func (s *sources) broker() (Broker, staticCreds) {
 	return Broker{
 		Servers:  servers,
 		TLS:      s.boolean("COTAL_TLS", s.link.tls),
+		CAFile:   scalar(s.get("NODE_EXTRA_CA_CERTS"), s.get("SSL_CERT_FILE")).text,
 		Token:    chosen.token,
 		User:     chosen.user,
 		Password: chosen.password,

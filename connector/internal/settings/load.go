@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -39,6 +40,8 @@ func Load(env []string, flags Flags) (*Settings, error) {
 	loaded.OpenCode = s.openCode()
 	if loaded.Mesh {
 		loaded.OpenCode.Dir = s.agentDir(loaded.Identity.Name)
+	} else {
+		loaded.OpenCode.Dir = s.cacheDir()
 	}
 	if err := errors.Join(s.problems...); err != nil {
 		return nil, err
@@ -140,6 +143,14 @@ func (s *sources) agentDir(name string) string {
 			"not set; name the folder that holds the agent's database, or pass --home (such as --home .)")
 	}
 	return filepath.Join(s.absolute(home), ".cotal", "opencode", name)
+}
+
+func (s *sources) cacheDir() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		s.refuse(value{origin: "HOME"}, "%w", err)
+	}
+	return filepath.Join(cache, "seat")
 }
 
 // absolute resolves a path now, as a child may run in another directory.

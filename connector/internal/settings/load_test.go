@@ -155,7 +155,7 @@ func TestWithoutMeshNeedsNoSetting(t *testing.T) {
 	loaded, err := Load([]string{"COTAL_OPENCODE_RESOLVED_BIN=/bin/oc"}, Flags{}.WithoutMesh())
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(loaded).To(And(HaveField("Mesh", false), HaveField("MCPX", true)))
-	g.Expect(loaded.OpenCode).To(And(HaveField("Binary", "/bin/oc"), HaveField("Dir", "")))
+	g.Expect(loaded.OpenCode).To(And(HaveField("Binary", "/bin/oc"), HaveField("Dir", HaveSuffix("seat"))))
 }
 
 func TestCreds(t *testing.T) {

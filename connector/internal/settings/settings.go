@@ -57,6 +57,8 @@ type Broker struct {
 	// Servers is a comma-separated list of URLs. It never holds a login.
 	Servers string
 	TLS     bool
+	// CAFile names certificates, in PEM, to trust beside the system's.
+	CAFile string
 
 	Token          string
 	User, Password string
@@ -89,8 +91,8 @@ type Control struct {
 type OpenCode struct {
 	// Binary is a path, or a name to look up on PATH.
 	Binary string
-	// Dir holds the agent's database and pid records. It is empty for a seat
-	// without a mesh, which uses the operator's own database.
+	// Dir holds the bridge, the log, and the agent's database and pid records.
+	// Seats without a mesh share one, and use the operator's own database.
 	Dir string
 	// Port is 0 for any free port.
 	Port int
