@@ -23,6 +23,9 @@ var secretVariables = []string{
 	"COTAL_CONTROL_TOKEN", "COTAL_FEEDBACK_KEY", PasswordVariable, "OPENCODE_PASSWORD",
 }
 
+// WithoutSecrets returns a copy of an environment that is fit for a child.
+func WithoutSecrets(env []string) []string { return Without(env, secretVariables...) }
+
 // Load combines an environment and flags with the files that they name. Launch
 // material is for one use: Load deletes it once it has been read.
 func Load(env []string, flags Flags) (*Settings, error) {
@@ -30,7 +33,7 @@ func Load(env []string, flags Flags) (*Settings, error) {
 		return nil, err
 	}
 	s := &sources{env: env, flags: flags}
-	loaded := &Settings{Mesh: !flags.withoutMesh, MCPX: flags.mcpx, Env: Without(env, secretVariables...)}
+	loaded := &Settings{Mesh: !flags.withoutMesh, MCPX: flags.mcpx, Env: WithoutSecrets(env)}
 	if loaded.Mesh {
 		if err := s.readFiles(); err != nil {
 			return nil, err
