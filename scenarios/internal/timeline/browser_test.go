@@ -32,19 +32,20 @@ func open(t *testing.T, page timeline.Page) context.Context {
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	g.Expect(chromedp.Run(ctx, chromedp.Navigate("file://"+path))).To(Succeed())
+	g.Expect(chromedp.Do(ctx, chromedp.Navigate("file://"+path))).To(Succeed())
 	return ctx
 }
 
 func TestThePageInABrowser(t *testing.T) {
 	g := NewWithT(t)
 	ctx := open(t, stolen())
-	value := func(expression string) (result any) {
-		g.Expect(chromedp.Run(ctx, chromedp.Evaluate(expression, &result))).To(Succeed())
+	value := func(expression string) any {
+		result, err := chromedp.Run(ctx, chromedp.Evaluate[any](expression))
+		g.Expect(err).NotTo(HaveOccurred())
 		return result
 	}
 	click := func(selector string) {
-		g.Expect(chromedp.Run(ctx, chromedp.Click(selector, chromedp.ByQuery))).To(Succeed())
+		g.Expect(chromedp.Do(ctx, chromedp.Click(selector))).To(Succeed())
 	}
 	const openSteps = `[...document.querySelectorAll("details[open]")].map(step => step.id)`
 
