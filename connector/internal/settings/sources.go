@@ -105,18 +105,27 @@ func (s *sources) raw(variable string) value { return list(s.flag(variable), s.i
 // get is raw for a scalar: trimmed, and not given if it is blank.
 func (s *sources) get(variable string) value { return scalar(s.raw(variable)) }
 
+// ParseBool reads a switch, in any letter case. ok is false if text is not one.
+func ParseBool(text string) (on, ok bool) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "1", "true", "yes", "on":
+		return true, true
+	case "0", "false", "no", "off":
+		return false, true
+	}
+	return false, false
+}
+
 func (s *sources) boolean(variable string, fallback bool) bool {
 	v := s.get(variable)
-	switch strings.ToLower(v.text) {
-	case "":
+	if !v.given() {
 		return fallback
-	case "1", "true", "yes", "on":
-		return true
-	case "0", "false", "no", "off":
-		return false
 	}
-	s.refuse(v, "%q is neither on (1, true, yes, on) nor off (0, false, no, off)", v.text)
-	return fallback
+	on, ok := ParseBool(v.text)
+	if !ok {
+		s.refuse(v, "%q is neither on (1, true, yes, on) nor off (0, false, no, off)", v.text)
+	}
+	return on
 }
 
 func (s *sources) number(variable string, fallback, limit uint64) uint64 {
