@@ -173,17 +173,23 @@ func (l *Link) unsubscribe(c *Conn, pattern string) {
 	delete(c.channels, pattern)
 }
 
-// receivePost appends a live post, unless it is bad, the seat's own, or a second
-// copy that came through an overlapping pattern.
+// hears reports whether a post that came through a filter is to be shown. The
+// seat's own is not, and of patterns that overlap only the first counts.
+func (l *Link) hears(post Arrival, filter string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	first := slices.IndexFunc(l.channels, func(m membership) bool { return channel.Covers(m.pattern, post.Target) })
+	return post.From.ID != l.names.Principal() && first >= 0 && l.names.posts(l.channels[first].pattern) == filter
+}
+
+// receivePost appends a live post, if it is one to be shown.
 func (l *Link) receivePost(c *Conn, msg *nats.Msg, arrivals []Arrival) []Arrival {
 	post, err := l.names.parse(msg.Subject, msg.Data)
 	if err != nil {
 		l.config.Log.Warn("dropped a bad channel post", "cause", err)
 		return arrivals
 	}
-	members := l.members()
-	first := slices.IndexFunc(members, func(m membership) bool { return channel.Covers(m.pattern, post.Target) })
-	if post.From.ID == l.names.Principal() || first < 0 || l.names.posts(members[first].pattern) != msg.Sub.Subject {
+	if !l.hears(post, msg.Sub.Subject) {
 		return arrivals
 	}
 	if post.Mention {

@@ -39,14 +39,12 @@ func (l *Link) Recall(ctx context.Context, since time.Time) (posts []Arrival, er
 		if err != nil {
 			return err
 		}
-		var read []string
 		for _, member := range l.members() {
 			found, err := l.readHistory(ctx, c, span{pattern: member.pattern, through: state.LastSeq, since: since})
 			if err != nil {
 				return err
 			}
-			posts = append(posts, slices.DeleteFunc(found, func(post Arrival) bool { return channel.Allowed(read, post.Target) })...)
-			read = append(read, member.pattern)
+			posts = append(posts, found...)
 		}
 		return nil
 	})
@@ -69,7 +67,7 @@ func (l *Link) readHistory(ctx context.Context, c *Conn, span span) ([]Arrival, 
 		post, err := l.names.parse(msg.Subject(), msg.Data())
 		info := registry.Lookup(post.Target)
 		tooOld := info.ReplayWindow > 0 && time.Since(stored) > info.ReplayWindow
-		if err != nil || post.From.ID == l.names.Principal() || !info.Replay || tooOld {
+		if err != nil || !l.hears(post, l.names.posts(span.pattern)) || !info.Replay || tooOld {
 			return
 		}
 		post.Historical, post.Recallable = true, true

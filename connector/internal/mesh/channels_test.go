@@ -1,0 +1,126 @@
+package mesh
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	. "github.com/onsi/gomega"
+)
+
+func TestBootChannelsAreBackfilledOnceAsTheRegistryAllows(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.register("=defaults", `{"replayWindow":"1m"}`)
+		w.register("team.secret", `{"replay":false}`)
+		w.register("ops", `{"replayWindow":"1d"}`)
+		w.post("ops", "under the floor")
+		w.post("ops", "old, in its window")
+		w.post("team.api", "old, outside its window")
+		pass(2 * time.Minute)
+		w.post("team.secret", "not replayed")
+		w.post("team.api", "recent")
+		w.config.Channels.Subscribe, w.config.Channels.BackfillFloor = []string{"ops", "team.>"}, 1
+		w.start()
+		history := w.take()
+		w.Expect(texts(history)).To(Equal([]string{"old, in its window", "recent"}))
+		w.Expect(history).To(HaveEach(HaveField("Historical", true)))
+
+		w.Expect(w.link.Reconnect(w.t.Context())).To(Succeed())
+		w.post("team.secret", "live", " ADA ")
+		w.Expect(w.take()).To(HaveExactElements(And(
+			HaveField("Target", "team.secret"), HaveField("Historical", false), HaveField("Mention", true), HaveField("Recallable", false))))
+	})
+}
+
+func TestJoinAndLeave(t *testing.T) {
+	inWorld(t, func(w *world) {
+		ctx := w.t.Context()
+		w.provision()
+		w.start()
+		w.post("team.api", "before")
+		w.Expect(w.link.Join(ctx, "team.api")).To(Equal(1))
+		w.Expect(w.link.Join(ctx, "team.api")).To(BeZero())
+		w.Expect(w.link.Join(ctx, "team.*")).To(BeZero(), "that history has been shown")
+		w.Expect(w.link.Join(ctx, "board")).Error().To(MatchError(ContainSubstring("allowSubscribe")))
+		w.post("team.api", "once")
+		w.Expect(w.link.Publish(ctx, Message{Kind: Channel, Target: "team.api", Text: "my own"})).Error().NotTo(HaveOccurred())
+		w.Expect(texts(w.take())).To(Equal([]string{"before", "once"}))
+
+		w.Expect(w.link.Leave(ctx, "team.api")).To(Succeed())
+		w.post("team.api", "through the pattern")
+		w.Expect(w.link.Leave(ctx, "team.*")).To(Succeed())
+		w.post("team.api", "unheard")
+		w.Expect(texts(w.take())).To(Equal([]string{"through the pattern"}))
+		w.Expect(w.link.Leave(ctx, "team.*")).To(MatchError(ContainSubstring("has not joined")))
+	})
+}
+
+func TestALongHistoryKeepsItsNewestPosts(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		for i := range 600 {
+			w.post("ops", strconv.Itoa(i))
+		}
+		w.Expect(w.JS.CreateConsumer(w.t.Context(), "CHAT_s", jetstream.ConsumerConfig{Name: "chathist_local-ada-" + uid, InactiveThreshold: time.Hour})).
+			Error().NotTo(HaveOccurred(), "a consumer left by a crash")
+		w.config.Channels.Subscribe = []string{"ops"}
+		w.start()
+		history := texts(w.take())
+		w.Expect(history).To(HaveLen(historyLimit))
+		w.Expect([]string{history[0], history[historyLimit-1]}).To(Equal([]string{"400", "599"}))
+	})
+}
+
+func TestRecallReadsWhatFollowsATime(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.config.Channels.Subscribe = []string{"team.>", "team.api", "ops"}
+		w.start()
+		w.post("ops", "early")
+		pass(time.Second)
+		since := time.Now()
+		w.post("ops", "first")
+		pass(time.Second)
+		w.post("team.api", "second")
+		w.Expect(w.link.Recall(w.t.Context(), since)).To(WithTransform(texts, Equal([]string{"first", "second"})))
+	})
+}
+
+func TestPublish(t *testing.T) {
+	inWorld(t, func(w *world) {
+		ctx := w.t.Context()
+		w.provision()
+		w.start()
+		wire, err := w.Conn.SubscribeSync("cotal.s.>")
+		w.Expect(err).NotTo(HaveOccurred())
+		w.link.SetContext("ses_1")
+		post := Message{Kind: Channel, Target: "ops", Text: "hi", ID: "m1", Mentions: []string{" Bob", "bob", ""}, AfterSequence: new(uint64(0))}
+		w.Expect(w.link.Publish(ctx, post)).To(Equal(Receipt{ID: "m1", Sequence: 1}))
+		msg, err := wire.NextMsg(time.Second)
+		w.Expect(err).NotTo(HaveOccurred())
+		w.Expect(msg.Subject).To(Equal("cotal.s.chat.local.ada.ops"))
+		w.Expect(msg.Data).To(MatchJSON(`{"id":"m1","ts":` + strconv.FormatInt(time.Now().UnixMilli(), 10) + `,"space":"s",
+			"from":{"id":"local.ada","name":"Ada","role":"dev"},"channel":"ops","mentions":["bob"],
+			"parts":[{"kind":"text","text":"hi"}],"contextId":"ses_1"}`))
+
+		post.ID, post.Part = "m2", json.RawMessage(`{"kind":"x.y"}`)
+		w.Expect(w.link.Publish(ctx, post)).Error().To(MatchError(ErrSequence))
+		w.Expect(w.link.Publish(ctx, Message{Kind: Channel, Target: "ops", ID: "m1"})).To(HaveField("Duplicate", true))
+		w.Expect(w.link.Publish(ctx, Message{Kind: DM, Target: "local.bob", Text: strings.Repeat("x", 1<<20)})).Error().To(MatchError(ErrTooLarge))
+		for _, kind := range []Kind{DM, Role, Channel} {
+			w.Expect(w.link.Publish(ctx, Message{Kind: kind, Target: "local.a b\r\n"})).Error().To(MatchError(ContainSubstring("is not a")))
+		}
+	})
+}
+
+func TestReplayWindows(t *testing.T) {
+	for text, want := range map[string]time.Duration{"90s": 90 * time.Second, "2d": 48 * time.Hour, "": 0, "h": 0, "-1h": 0, "5w": 0, "4000000000d": 0} {
+		if got := parseWindow(text); got != want {
+			t.Errorf("%q: got %v, want %v", text, got, want)
+		}
+	}
+}
