@@ -97,6 +97,7 @@ func TestPublish(t *testing.T) {
 		w.start()
 		wire, err := w.Conn.SubscribeSync("cotal.s.>")
 		w.Expect(err).NotTo(HaveOccurred())
+		w.Expect(w.Conn.Flush()).To(Succeed())
 		w.link.SetContext("ses_1")
 		post := Message{Kind: Channel, Target: "ops", Text: "hi", ID: "m1", Mentions: []string{" Bob", "bob", ""}, AfterSequence: new(uint64(0))}
 		w.Expect(w.link.Publish(ctx, post)).To(Equal(Receipt{ID: "m1", Sequence: 1}))

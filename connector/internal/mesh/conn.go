@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -119,13 +120,13 @@ func (l *Link) options(c *Conn) []nats.Option {
 		nats.Timeout(answerLimit),
 		nats.FlusherTimeout(answerLimit),
 		nats.PingInterval(pingInterval),
-		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(errors.Join(ErrDown, nc.LastError())) }),
+		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(cmp.Or(nc.LastError(), ErrDown)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			l.config.Log.Warn("the broker reported a problem", "cause", err)
 		}),
 		nats.Token(broker.Token),
 		nats.UserInfo(broker.User, broker.Password),
-		trust(""),
+		trust(broker.CAFile),
 	}
 	if broker.Creds != "" {
 		options = append(options, nats.UserCredentials(broker.Creds))

@@ -165,7 +165,7 @@ func (l *Link) write(c *Conn, reply string) {
 	l.presence.record.TS = time.Now().UnixMilli()
 	body, err := json.Marshal(l.presence.record)
 	if err == nil {
-		err = c.NATS.PublishRequest(l.names.presenceKey(), reply, body)
+		err = c.NATS.PublishMsg(&nats.Msg{Subject: l.names.presenceKey(), Reply: reply, Data: body})
 	}
 	if err != nil {
 		c.fail(fmt.Errorf("write presence: %w", err))

@@ -13,6 +13,7 @@ import (
 func (w *world) watchPresence() func() []Record {
 	writes, err := w.Conn.SubscribeSync("$KV.cotal_presence_s.local.ada")
 	w.Expect(err).NotTo(HaveOccurred())
+	w.Expect(w.Conn.Flush()).To(Succeed())
 	return func() (records []Record) {
 		for {
 			msg, err := writes.NextMsg(time.Millisecond)
