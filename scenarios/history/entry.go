@@ -62,12 +62,12 @@ type Kind string
 
 // What the world does.
 const (
-	Sent       Kind = "sent"        // Message, Sequence: a peer published it, the manager offered it, or the user typed it
+	Sent       Kind = "sent"        // Message: a peer published it, the manager offered it, or the user typed it
 	LinkCut    Kind = "link-cut"    // Seat
 	LinkMended Kind = "link-mended" // Seat
 	LinkUp     Kind = "link-up"     // Seat: it opened a connection to the broker
 	LinkDown   Kind = "link-down"   // Seat: that connection ended
-	BrokerDown Kind = "broker-down"
+	BrokerDown Kind = "broker-down" // Detail: Forgetting, or nothing
 	BrokerUp   Kind = "broker-up"
 	GateHeld   Kind = "gate-held"     // Seat, Detail: the stage
 	GateOpened Kind = "gate-released" // Seat, Detail: the stage
@@ -88,7 +88,7 @@ const (
 // What crosses a link to the broker. All set Seat.
 const (
 	Bound      Kind = "bound"      // Detail: the consumer pulled from, or the channel subscribed to; once per connection
-	Delivered  Kind = "delivered"  // Message; Sequence and Delivery if it is durable
+	Delivered  Kind = "delivered"  // Message; Sequence and Delivery if it is durable; Detail: Replayed, or nothing
 	Renewed    Kind = "renewed"    // Message, Sequence, Delivery
 	Acked      Kind = "acked"      // Message, Sequence, Delivery
 	Naked      Kind = "naked"      // Message, Sequence, Delivery
@@ -111,4 +111,13 @@ const (
 	TurnEnded      Kind = "turn-ended"   // Turn, Outcome
 	EndSeen        Kind = "end-seen"     // Detail: the type of an end event that reached the connector
 	EnvironmentPut Kind = "environment"  // Detail: the HTTP status
+	Unmodelled     Kind = "unmodelled"   // Detail: an operation that the fake answered with 501; no Session
+)
+
+// Details that change what an entry means.
+const (
+	// Forgetting marks the stop of a broker that keeps its streams in memory.
+	Forgetting = "forgetting"
+	// Replayed marks a delivery from a channel's history.
+	Replayed = "history"
 )

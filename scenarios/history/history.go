@@ -48,21 +48,21 @@ func (h *History) Where(match func(Entry) bool) []Entry {
 	return found
 }
 
-// Unacked lists the owed messages that nobody has acked.
+// Unacked lists the owed messages that the broker still has and nobody has acked.
 func (h *History) Unacked() []string {
+	var names []string
 	acked := map[string]bool{}
 	for _, e := range h.Entries {
-		if e.Kind == Acked {
+		switch {
+		case e.Kind == Sent && h.Message(e.Message).Owed:
+			names = append(names, e.Message)
+		case e.Kind == Acked:
 			acked[e.Message] = true
+		case e.Kind == BrokerDown && e.Detail == Forgetting:
+			names = nil
 		}
 	}
-	var names []string
-	for _, m := range h.Messages {
-		if m.Owed && !acked[m.Name] {
-			names = append(names, m.Name)
-		}
-	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return acked[name] })
 }
 
 // Violation is a broken invariant or expectation, at the step that broke it.

@@ -28,6 +28,17 @@ func (r *Recorder) Record(e Entry) {
 	defer r.mu.Unlock()
 	e.Step, e.At = len(r.history.Entries), time.Since(r.began)
 	r.history.Entries = append(r.history.Entries, e)
+	r.wake()
+}
+
+// Wake tells those who wait on [Recorder.Grown] of a change that is no entry.
+func (r *Recorder) Wake() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.wake()
+}
+
+func (r *Recorder) wake() {
 	if r.grown != nil {
 		close(r.grown)
 		r.grown = nil
@@ -60,14 +71,22 @@ func (r *Recorder) Name(prefix, id string) string {
 	defer r.mu.Unlock()
 	key := [2]string{prefix, id}
 	if r.names[key] == "" {
-		r.counts[prefix]++
-		r.names[key] = prefix + strconv.Itoa(r.counts[prefix])
+		r.names[key] = r.next(prefix)
 	}
 	return r.names[key]
 }
 
-// Now is the time since the history began.
-func (r *Recorder) Now() time.Duration { return time.Since(r.began) }
+// Next is a new short name for something that has no id.
+func (r *Recorder) Next(prefix string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.next(prefix)
+}
+
+func (r *Recorder) next(prefix string) string {
+	r.counts[prefix]++
+	return prefix + strconv.Itoa(r.counts[prefix])
+}
 
 // History is what has been recorded so far. Later entries do not change it.
 func (r *Recorder) History() *History {

@@ -1,0 +1,145 @@
+package rig
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+// modelCall is a call that waits for its steps.
+type modelCall struct {
+	request script.Request
+	// prompts are the texts that are new to the model.
+	prompts []string
+	steps   chan []script.Step
+	// taken is set once a scenario has been given the call.
+	taken bool
+}
+
+// Respond holds each model call until a [Turn] answers it or the host gives it up.
+func (s *hostServer) Respond(ctx context.Context, request script.Request) ([]script.Step, error) {
+	w := s.host.world
+	s.catchUp()
+	call := &modelCall{request: request, prompts: s.newPrompts(request), steps: make(chan []script.Step, 1)}
+	if w.Tier == Live {
+		s.journal.modelCalled(request, call.prompts)
+	}
+	s.mu.Lock()
+	s.calls = append(s.calls, call)
+	s.mu.Unlock()
+	w.recorder.Wake()
+	if s.host.finishing.Load() {
+		s.finish(call)
+	}
+	select {
+	case steps := <-call.steps:
+		return steps, nil
+	case <-ctx.Done():
+	case <-w.ctx.Done():
+	}
+	s.remove(call)
+	return nil, context.Canceled
+}
+
+// newPrompts compares texts, not places: 1.x may file a prompt before one that was already answered.
+func (s *hostServer) newPrompts(request script.Request) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var prompts []string
+	shown := map[string]int{}
+	for _, message := range request.Messages {
+		if message.Role != script.User {
+			continue
+		}
+		// OpenCode may reword a prompt from one call to the next; its marks stay.
+		key := message.Text
+		if marks := history.Marked(key); marks != nil {
+			key = strings.Join(marks, " ")
+		}
+		if shown[key]++; shown[key] > s.prompts[request.Session][key] {
+			prompts = append(prompts, message.Text)
+		}
+	}
+	s.prompts[request.Session] = shown
+	return prompts
+}
+
+// remove reports whether the call was still waiting.
+func (s *hostServer) remove(call *modelCall) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	waiting := len(s.calls)
+	s.calls = slices.DeleteFunc(s.calls, func(c *modelCall) bool { return c == call })
+	return len(s.calls) < waiting
+}
+
+// answer gives a call its steps, which end the turn with the outcome unless that is empty.
+func (s *hostServer) answer(call *modelCall, outcome history.Outcome, steps ...script.Step) bool {
+	if !s.remove(call) {
+		return false
+	}
+	s.ending(call, outcome)
+	call.steps <- steps
+	return true
+}
+
+func (s *hostServer) ending(call *modelCall, outcome history.Outcome) {
+	if outcome != "" && s.host.world.Tier == Live {
+		s.journal.turnEnding(call.request.Session, outcome)
+	}
+}
+
+func (s *hostServer) finish(call *modelCall) {
+	s.answer(call, history.Finished, script.Step{Text: Answer})
+}
+
+func (s *hostServer) waiting() []*modelCall {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
+}
+
+// FinishTurns makes the model finish every call from now on, those that wait included, in later lives too.
+func (h *Host) FinishTurns() {
+	h.finishing.Store(true)
+	server := h.current.Load()
+	for _, call := range server.waiting() {
+		server.finish(call)
+	}
+	h.world.Settle()
+}
+
+// Turns lists the turns that wait for the model now, oldest first.
+func (h *Host) Turns() []*Turn {
+	server := h.current.Load()
+	var turns []*Turn
+	for _, call := range server.waiting() {
+		turns = append(turns, newTurn(server, call))
+	}
+	return turns
+}
+
+// NextTurn waits for a model call that it has not returned before.
+func (h *Host) NextTurn() *Turn {
+	return h.nextTurn("a turn to start", func(script.Request) bool { return true })
+}
+
+func (h *Host) nextTurn(what string, match func(script.Request) bool) (turn *Turn) {
+	h.world.Await(what, func() bool {
+		server := h.current.Load()
+		for _, call := range server.waiting() {
+			if !call.taken && match(call.request) {
+				call.taken, turn = true, newTurn(server, call)
+				return true
+			}
+		}
+		if !h.seat.Running() {
+			Fail("Expected %s, but the seat has ended. Its output:\n%s", what, h.seat.Output())
+		}
+		return false
+	})
+	return turn
+}

@@ -1,0 +1,127 @@
+package rig
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+// PresencePrefix starts the subject of a presence write.
+const PresencePrefix = "$KV." + PresenceBucket + "."
+
+// tap turns the packets of one link into entries of the history.
+type tap struct {
+	world *World
+	name  string
+	// catchUp records what the host did before the seat acted on it.
+	catchUp func()
+	// messages names the stored copies that were delivered here.
+	messages map[receipt]string
+	// presence is the last write without its time, to tell a heartbeat from a change.
+	presence []byte
+}
+
+func newTap(w *World, name string, catchUp func()) *tap {
+	return &tap{world: w, name: name, catchUp: catchUp, messages: map[receipt]string{}}
+}
+
+func (t *tap) record(e history.Entry) {
+	t.catchUp()
+	e.Seat = t.name
+	t.world.Record(e)
+}
+
+// see records a packet. Bound holds what its connection is already known to read.
+func (t *tap) see(p Packet, bound map[string]bool) {
+	if source := sourceOf(p); source != "" && !bound[source] {
+		bound[source] = true
+		t.record(history.Entry{Kind: history.Bound, Detail: source})
+	}
+	switch {
+	case p.Op == "MSG" && strings.HasPrefix(p.Subject, Prefix+"."):
+		t.seeDelivery(p)
+	case p.Op != "PUB":
+	case strings.HasPrefix(p.Subject, "$JS.ACK."):
+		t.seeAck(p)
+	case strings.HasPrefix(p.Subject, PresencePrefix):
+		t.seePresence(p)
+	case strings.HasPrefix(p.Subject, Prefix+".") && !strings.HasPrefix(p.Subject, Prefix+".ep."):
+		t.record(history.Entry{Kind: history.Published, Subject: p.Subject, Payload: asJSON(p.Payload)})
+	}
+}
+
+// sourceOf is the durable consumer that a packet pulls from, or the channel that it subscribes to.
+func sourceOf(p Packet) string {
+	if channel, ok := strings.CutPrefix(p.Subject, Prefix+".chat.*.*."); ok && p.Op == "SUB" {
+		return "#" + channel
+	}
+	pull, ok := strings.CutPrefix(p.Subject, "$JS.API.CONSUMER.MSG.NEXT.")
+	switch stream, consumer, _ := strings.Cut(pull, "."); {
+	case ok && stream == DMStream:
+		return "dm"
+	case ok && stream == TaskStream:
+		return consumer
+	default:
+		return ""
+	}
+}
+
+func (t *tap) seeDelivery(p Packet) {
+	if strings.HasPrefix(p.Subject, Prefix+".ep.") {
+		return
+	}
+	e := history.Entry{Kind: history.Delivered, Message: t.world.Peer.nameOf(p.Payload)}
+	if r, stored := parseReceipt(p.Reply); stored && r.stream == ChatStream {
+		e.Detail = history.Replayed
+	} else if stored {
+		e.Sequence, e.Delivery = r.sequence, r.delivery
+		t.messages[receipt{stream: r.stream, sequence: r.sequence}] = e.Message
+	}
+	if e.Message == "" {
+		e.Subject = p.Subject
+	}
+	t.record(e)
+}
+
+func (t *tap) seeAck(p Packet) {
+	r, ok := parseReceipt(p.Subject)
+	if !ok || r.stream == ChatStream {
+		return
+	}
+	kind := history.Acked
+	switch word, _, _ := strings.Cut(string(p.Payload), " "); word {
+	case "+WPI":
+		kind = history.Renewed
+	case "-NAK":
+		kind = history.Naked
+	case "+TERM":
+		kind = history.Terminated
+	}
+	name := t.messages[receipt{stream: r.stream, sequence: r.sequence}]
+	t.record(history.Entry{Kind: kind, Message: name, Sequence: r.sequence, Delivery: r.delivery})
+}
+
+func (t *tap) seePresence(p Packet) {
+	before, after, _ := bytes.Cut(p.Payload, []byte(`"ts":`))
+	timeless := append(bytes.Clone(before), bytes.TrimLeft(after, " 0123456789")...)
+	if len(timeless) > 0 && bytes.Equal(timeless, t.presence) {
+		return
+	}
+	var entry Presence
+	_ = json.Unmarshal(p.Payload, &entry) // what is no entry has no status
+	if t.presence = timeless; entry.Status == "offline" {
+		t.presence = nil // it is never a heartbeat
+	}
+	t.record(history.Entry{Kind: history.Presence, Detail: cmp.Or(entry.Status, "removed"), Payload: asJSON(p.Payload)})
+}
+
+// asJSON is the payload itself, or a JSON string of it, so that a history can always be saved.
+func asJSON(payload []byte) json.RawMessage {
+	if json.Valid(payload) {
+		return payload
+	}
+	return must(json.Marshal(string(payload)))
+}

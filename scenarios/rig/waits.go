@@ -1,0 +1,126 @@
+package rig
+
+import (
+	"fmt"
+	"reflect"
+	"testing/synctest"
+	"time"
+
+	"github.com/onsi/gomega/types"
+)
+
+// StandardAckWait is the ack wait of Cotal's consumers.
+const StandardAckWait = time.Minute
+
+// Waits names every wait of the rig.
+type Waits struct {
+	// Patience is how long a positive check waits. It costs nothing when the check passes.
+	Patience time.Duration
+	// Moment is the window of a negative check on something that a seat would do at once.
+	Moment time.Duration
+	// Slack is how late a clock may be read before the invariants object.
+	Slack time.Duration
+	// poll is how often a check looks at what the history does not announce.
+	poll time.Duration
+}
+
+func waitsOf(tier Tier, ackWait time.Duration) Waits {
+	if tier == Virtual {
+		return Waits{Patience: 3 * ackWait, Moment: 2 * time.Second, Slack: 50 * time.Millisecond, poll: 250 * time.Millisecond}
+	}
+	// A real host on a busy machine may need all of Cotal's readiness window to start.
+	const readiness = 2 * time.Minute
+	return Waits{Patience: max(3*ackWait, readiness), Moment: time.Second, Slack: 20 * time.Second, poll: 100 * time.Millisecond}
+}
+
+// Settle returns once all that can happen with no time passing has happened.
+// Under real time that cannot be known, and it returns at once.
+func (w *World) Settle() {
+	if w.Tier == Virtual {
+		synctest.Wait()
+	}
+}
+
+// Pass lets time go by.
+func (w *World) Pass(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-w.ctx.Done():
+		check(w.ctx.Err())
+	}
+	w.Settle()
+}
+
+// Until waits for done to hold, and reports whether it did within the limit.
+func (w *World) Until(limit time.Duration, done func() bool) bool {
+	deadline := time.Now().Add(limit)
+	for {
+		w.Settle()
+		grown := w.recorder.Grown()
+		if done() {
+			return true
+		}
+		left := time.Until(deadline)
+		if left <= 0 {
+			return false
+		}
+		select {
+		case <-grown:
+		case <-time.After(min(left, w.poll)):
+		case <-w.ctx.Done():
+			check(w.ctx.Err())
+		}
+	}
+}
+
+// Await waits for done to hold, and fails the run if patience runs out first.
+func (w *World) Await(what string, done func() bool) {
+	if !w.Until(w.Patience, done) {
+		Fail("Expected %s, and waited %s in vain", what, w.Patience)
+	}
+}
+
+// Expectation is a positive check that waits.
+type Expectation struct {
+	world  *World
+	actual func() any
+	limit  time.Duration
+}
+
+// Eventually starts a check of actual, or of what it returns if it is a function with no arguments.
+func (w *World) Eventually(actual any) Expectation {
+	e := Expectation{world: w, actual: func() any { return actual }, limit: w.Patience}
+	if value := reflect.ValueOf(actual); value.Kind() == reflect.Func {
+		e.actual = func() any { return value.Call(nil)[0].Interface() }
+	}
+	return e
+}
+
+// Within sets how long the check waits. The world's slack is added.
+func (e Expectation) Within(limit time.Duration) Expectation {
+	e.limit = limit + e.world.Slack
+	return e
+}
+
+// Should waits until the matcher matches, and fails the run if it does not in time.
+func (e Expectation) Should(matcher types.GomegaMatcher, why ...string) {
+	var (
+		actual any
+		err    error
+	)
+	if e.world.Until(e.limit, func() (matched bool) {
+		actual = e.actual()
+		matched, err = matcher.Match(actual)
+		return matched && err == nil
+	}) {
+		return
+	}
+	reason := fmt.Sprint(err)
+	if err == nil {
+		reason = matcher.FailureMessage(actual)
+	}
+	for _, line := range why {
+		reason = line + "\n" + reason
+	}
+	Fail("%s\n(after waiting %s)", reason, e.limit)
+}
