@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"os"
+	"slices"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// Member is one live process of a program.
+type Member struct {
+	PID int
+	// Args is empty while the process execs or exits.
+	Args []string
+}
+
+// Members is a set of processes, parents before their children.
+type Members []Member
+
+// Where keeps the members that pass a test.
+func (m Members) Where(keep func(Member) bool) Members {
+	return slices.DeleteFunc(slices.Clone(m), func(member Member) bool { return !keep(member) })
+}
+
+// Signal signals each member that is still there.
+func (m Members) Signal(signal os.Signal) {
+	for _, member := range m {
+		if found, err := os.FindProcess(member.PID); err == nil {
+			_ = found.Signal(signal)
+			_ = found.Release()
+		}
+	}
+}
+
+func descendants(root int) Members {
+	var members Members
+	childrenOf := family()
+	for waiting := childrenOf(root); len(waiting) > 0; waiting = waiting[1:] {
+		pid := waiting[0]
+		waiting = append(waiting, childrenOf(pid)...)
+		member := &process.Process{Pid: int32(pid)}
+		if status, err := member.Status(); err == nil && !slices.Contains(status, process.Zombie) {
+			args, _ := member.CmdlineSlice()
+			members = append(members, Member{PID: pid, Args: args})
+		}
+	}
+	return members
+}
