@@ -1,0 +1,146 @@
+package cases
+
+import (
+	"net/http"
+
+	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
+)
+
+func gets(name string, setup *fidelity.Setup, paths ...string) one {
+	return one{Name: name, Setup: setup, Play: func(p *player) {
+		for _, path := range paths {
+			p.Get(path)
+		}
+	}}
+}
+
+func init() {
+	add(
+		one{Name: "v1/http/credentials", Play: func(p *player) {
+			p.Get("/global/health")
+			for _, path := range []string{"/global/health", "/session", "/zzz", "/api/health"} {
+				p.Get(path, "Authorization:")
+			}
+			p.Get("/session", "Authorization: Basic b3BlbmNvZGU6d3Jvbmc=")
+			p.Get("/session", "Authorization: Bearer x")
+		}},
+		one{Name: "v1/http/unknown-routes", Play: func(p *player) {
+			for _, path := range []string{"/", "/zzz", "/api/info", "/session/ses_x/zzz", "/session/", "//session"} {
+				p.Get(path)
+			}
+			p.Post("/zzz", `{}`)
+			p.Do(http.MethodPut, "/session", `{}`)
+		}},
+		one{Name: "v1/http/origins", Play: func(p *player) {
+			for _, origin := range []string{"http://localhost:3000", "https://example.com"} {
+				p.Get("/global/health", "Origin: "+origin)
+				p.Do(http.MethodOptions, "/session", "", "Origin: "+origin, "Access-Control-Request-Method: POST", "Authorization:")
+			}
+		}},
+		one{Name: "v1/http/log", Play: func(p *player) {
+			p.Post("/log", `{"service":"s","level":"info","message":"m","extra":{"a":1}}`)
+			p.Post("/log", `{"service":"s","level":"loud","message":"m"}`)
+		}},
+		one{Name: "v1/tui/events", Play: func(p *player) {
+			s := v1With(p)
+			p.Post("/tui/show-toast", `{"message":"m","variant":"info"}`)
+			p.Post("/tui/show-toast", `{"title":"t","message":"m","variant":"error","duration":1}`)
+			p.Post("/tui/show-toast", `{"message":"m"}`)
+			p.Post("/tui/append-prompt", `{"text":"more"}`)
+			for _, route := range []string{"open-help", "open-sessions", "open-themes", "open-models", "submit-prompt", "clear-prompt"} {
+				p.Post("/tui/"+route, "")
+			}
+			p.Post("/tui/execute-command", `{"command":"session_new"}`)
+			p.Post("/tui/execute-command", `{"command":"zzz"}`)
+			p.Post("/tui/select-session", `{"sessionID":"`+s.id+`"}`)
+			p.Post("/tui/select-session", `{"sessionID":"ses_unknown"}`)
+			p.Post("/tui/publish", `{"type":"tui.prompt.append","properties":{"text":"x"}}`)
+			p.Post("/tui/publish", `{"type":"tui.toast.show","properties":{"message":"m","variant":"info"}}`)
+		}},
+
+		gets("v1/listing/config", v1Furnished, "/config", "/global/config"),
+		gets("v1/listing/providers", v1Furnished, "/config/providers", "/provider", "/provider/auth"),
+		gets("v1/listing/agents", v1Furnished, "/agent"),
+		gets("v1/listing/commands", v1Furnished, "/command", "/skill"),
+		gets("v1/listing/tools", nil, "/experimental/tool/ids"),
+		gets("v1/listing/project", nil, "/path", "/project/current", "/project", "/project/global/directories", "/vcs"),
+		gets("v1/listing/services", nil, "/lsp", "/mcp", "/formatter", "/experimental/resource", "/experimental/capabilities",
+			"/experimental/console", "/experimental/workspace", "/experimental/workspace/status"),
+		gets("v1/listing/next-api", v1Furnished, "/api/health", "/api/location", "/api/agent", "/api/integration", "/api/model",
+			"/api/provider", "/api/reference", "/api/command", "/api/skill"),
+
+		one{Name: "v1/instance/bad-config", Cold: true, Setup: &fidelity.Setup{Env: []string{"OPENCODE_CONFIG_CONTENT={"}}, Play: func(p *player) {
+			p.Get("/global/health")
+			p.Get("/session")
+		}},
+		one{Name: "v1/stream/heartbeat", Slow: true, Play: func(p *player) {
+			p.Subscribe("second", "/event", "Last-Event-ID: evt_0").Until("server.connected", "server.heartbeat")
+		}},
+	)
+	addV1(
+		one{Name: "v1/stream/global", Play: func(p *player) {
+			global := p.Subscribe("global", "/global/event")
+			global.Until("server.connected")
+			s := v1Open(p)
+			s.post("/message", v1Prompt("one", `"noReply":true`))
+			p.Post("/tui/show-toast", `{"message":"m","variant":"info"}`)
+			s.remove("")
+			global.Until("sync payload.syncEvent.type=session.deleted*")
+		}},
+		one{Name: "v1/instance/directories", Alone: true, Races: []race{v1Catalog}, Play: func(p *player) {
+			const other = "?directory=$WORK/other"
+			p.Write("other/file", "")
+			events := p.Subscribe("other", "/event"+other)
+			events.Until("server.connected")
+			v1Open(p)
+			s := v1At(p, p.Post("/session", `{"title":"there"}`, "x-opencode-directory: $WORK/other").Text("id"))
+			reply := p.Hold(say("hi"))
+			s.send(v1Prompt("go"))
+			reply.Called()
+			p.Get("/session/status")
+			p.Get("/session/status" + other)
+			reply.Release()
+			events.Until("session.idle")
+			s.summarised(events)
+			p.Get("/session")
+			p.Get("/session" + other)
+			p.Get("/path" + other)
+			p.Get("/path?directory=$WORK/missing")
+			p.Get("/path", "x-opencode-directory: $WORK%2Fother")
+		}},
+		one{Name: "v1/instance/dispose", Alone: true, Play: func(p *player) {
+			s := v1With(p)
+			p.Unrecorded(func() { s.hold("one") })
+			p.Post("/instance/dispose", "")
+			p.Until("end")
+			p.Get("/session/status")
+			s.get("/message")
+		}},
+		one{Name: "v1/instance/global-dispose", Alone: true, Play: func(p *player) {
+			global := p.Subscribe("global", "/global/event")
+			global.Until("server.connected")
+			p.Post("/global/dispose", "")
+			p.Until("end")
+			global.Until("global.disposed")
+		}},
+		one{Name: "v1/instance/global-config", Alone: true, Play: func(p *player) {
+			p.Do(http.MethodPatch, "/global/config", `{"username":"ada"}`)
+			p.Until("end")
+			p.Get("/global/config")
+			p.Get("/config")
+		}},
+		one{Name: "v1/instance/config", Alone: true, Play: func(p *player) {
+			p.Do(http.MethodPatch, "/config", `{"username":"ada"}`)
+			p.Until("end")
+			p.Get("/config")
+		}},
+	)
+}
+
+// v1Catalog is the burst of events that follows a directory's first turn.
+var v1Catalog = race{
+	Name:     "catalog",
+	Events:   []string{"plugin.added", "catalog.updated", "reference.updated", "integration.updated"},
+	AnyOrder: true,
+	Why:      "built-in plugins load in the background of a directory's first turn",
+}

@@ -1,0 +1,127 @@
+package cases
+
+import "github.com/seatcheck/seatcheck/fakeopencode/script"
+
+// v1Progress is the race in every tool call.
+var v1Progress = race{
+	Name:     "progress",
+	Events:   []string{"message.part.updated properties.part.state.status=running"},
+	Optional: true,
+	Why:      "a tool starts before its call is stored, so its reports of progress merge with that one and with each other",
+}
+
+// v1AskShell is a session's rule that makes the shell tool ask.
+const v1AskShell = `{"title":"t","permission":[{"permission":"bash","pattern":"*","action":"ask"}]}`
+
+// asked has the model run a command, and returns the permission request for it.
+func (s v1Session) asked(command string) string {
+	s.Reply(step{Shell: command})
+	s.send(v1Prompt("go"))
+	return s.Until(s.own("permission.asked")).Text("properties.id")
+}
+
+func v1Permission(name string, reply func(s v1Session, request string)) one {
+	return one{Name: "v1/permission/" + name, Play: func(p *player) {
+		s := v1Create(p, v1AskShell)
+		reply(s, s.asked("echo hi"))
+	}}
+}
+
+func v1Question(name string, reply func(p *player, route string)) one {
+	return one{Name: "v1/question/" + name, Play: func(p *player) {
+		s := v1With(p)
+		p.Reply(call("question", object{"questions": []object{{
+			"question": "Which?", "header": "Pick", "options": []object{{"label": "A", "description": "first"}},
+		}}}))
+		s.send(v1Prompt("go"))
+		route := "/question/" + p.Until("question.asked").Text("properties.id")
+		p.Get("/question")
+		reply(p, route)
+		s.settle()
+		reply(p, route)
+	}}
+}
+
+func alone(c one) one {
+	c.Alone = true
+	return c
+}
+
+func init() {
+	addV1(
+		v1Turn("tool/shell", []step{{Shell: "echo hi"}}),
+		v1Turn("tool/shell-fails", []step{say("Trying."), {Shell: "echo no >&2; exit 3"}}),
+		v1Turn("tool/shell-silent", []step{call("bash", object{"command": "true", "description": "Does nothing"})}),
+		v1Turn("tool/shell-environment", []step{{Shell: `echo "$AGENT $OPENCODE ${OPENCODE_PID:+pid} $OPENCODE_SERVER_PASSWORD ${OPENCODE_SESSION_ID-none} $PWD"`}}),
+		v1Turn("tool/bad-arguments", []step{call("bash", object{})}),
+		v1Turn("tool/unknown", []step{call("zzz", object{"a": 1})}),
+		v1Turn("tool/subagent", []step{{Subagent: &script.Subagent{Prompt: "look"}}}, []step{say("found")}),
+		v1Turn("tool/unknown-subagent", []step{{Subagent: &script.Subagent{Prompt: "look", Agent: "zzz"}}}),
+		one{Name: "v1/tool/todo", Play: func(p *player) {
+			s := v1With(p)
+			s.get("/todo")
+			p.Reply(call("todowrite", object{"todos": []object{
+				{"content": "one", "status": "completed", "priority": "high"},
+				{"content": "two", "status": "pending", "priority": "low"},
+			}}))
+			s.ask(v1Prompt("go"))
+			s.get("/todo")
+		}},
+		one{Name: "v1/abort/during-shell", Play: func(p *player) {
+			s := v1With(p)
+			p.Reply(step{Shell: "echo begun; sleep 60"})
+			s.send(v1Prompt("go"))
+			p.Until("message.part.updated properties.part.state.metadata.output=begun*")
+			s.post("/abort", "")
+			s.settleTwice()
+			s.ask(v1Prompt("next"))
+		}},
+
+		v1Permission("once", func(s v1Session, request string) {
+			s.Get("/permission")
+			s.Get("/session/status")
+			s.Post("/permission/"+request+"/reply", `{"reply":"maybe"}`)
+			s.Post("/permission/"+request+"/reply", `{"reply":"once"}`)
+			s.settle()
+			s.Post("/permission/"+request+"/reply", `{"reply":"once"}`)
+			s.post("/permissions/"+request, `{"response":"once"}`)
+			s.Get("/permission")
+		}),
+		alone(v1Permission("always", func(s v1Session, request string) {
+			s.post("/permissions/"+request, `{"response":"always"}`)
+			s.settle()
+			other := v1Create(s.player, v1AskShell)
+			s.Reply(step{Shell: "echo again"})
+			other.ask(v1Prompt("go"))
+		})),
+		v1Permission("reject", func(s v1Session, request string) {
+			s.Post("/permission/"+request+"/reply", `{"reply":"reject"}`)
+			s.settle()
+		}),
+		v1Permission("reject-with-message", func(s v1Session, request string) {
+			s.Post("/permission/"+request+"/reply", `{"reply":"reject","message":"use ls"}`)
+			s.settle()
+		}),
+		alone(v1Permission("aborted", func(s v1Session, request string) {
+			s.post("/abort", "")
+			s.settleTwice()
+			s.Get("/permission")
+		})),
+		one{Name: "v1/permission/patterns", Play: func(p *player) {
+			s := v1Create(p, v1AskShell)
+			request := s.asked("git status --short && ls -l | wc -l; npm run build")
+			p.Unrecorded(func() {
+				p.Post("/permission/"+request+"/reply", `{"reply":"reject"}`)
+				s.settle()
+			})
+		}},
+		one{Name: "v1/permission/denied", Play: func(p *player) {
+			s := v1Create(p, `{"title":"t","permission":[{"permission":"bash","pattern":"rm *","action":"deny"},{"permission":"edit","pattern":"*","action":"deny"}]}`)
+			p.Reply(step{Shell: "rm -f nothing"})
+			s.ask(v1Prompt("go"))
+		}},
+
+		v1Question("reply", func(p *player, route string) { p.Post(route+"/reply", `{"answers":[["A"]]}`) }),
+		v1Question("reject", func(p *player, route string) { p.Post(route+"/reject", "") }),
+	)
+}
