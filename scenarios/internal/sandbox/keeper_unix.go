@@ -55,7 +55,7 @@ func keep(scratch string, args []string) {
 	n, _ := lifeline.Read(make([]byte, len(goodbye)))
 	killAll(program.Process.Pid, childless)
 	if harnessDied := n == 0; harnessDied {
-		_ = removeAll(scratch)
+		_ = os.RemoveAll(scratch)
 	}
 }
 

@@ -25,8 +25,7 @@ const (
 
 // Process is a program and all that it has started.
 type Process struct {
-	PID            int
-	Stdout, Stderr Output
+	PID int
 
 	keeper   *exec.Cmd
 	terminal *os.File
@@ -35,14 +34,14 @@ type Process struct {
 	kill     func()
 }
 
-// start runs a keeper, which reports the program's pid on one line and its exit code on the next.
-func start(command Command, scratch string) (_ *Process, err error) {
+// Start runs a program until it ends or is killed. Its keeper reports the program's pid on one line and its exit code on the next.
+func Start(command Command) (_ *Process, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	p := &Process{exited: make(chan struct{})}
-	p.keeper = &exec.Cmd{Path: self, Args: append([]string{keeperName, scratch}, command.Args...), Dir: command.Dir}
+	p.keeper = &exec.Cmd{Path: self, Args: append([]string{keeperName, command.Scratch}, command.Args...), Dir: command.Dir}
 	p.keeper.Env = append([]string{}, command.Env...) // A nil Env would hand on this process's own.
 
 	var ends pipes
@@ -55,7 +54,7 @@ func start(command Command, scratch string) (_ *Process, err error) {
 	reports, reporting := ends.fromKeeper()
 	watching, lifeline := ends.toKeeper()
 	p.keeper.ExtraFiles = []*os.File{watching, reporting}
-	outputs := p.connect(&ends, command.Terminal)
+	outputs := p.connect(&ends, command)
 	if ends.err != nil {
 		return nil, ends.err
 	}
@@ -80,25 +79,25 @@ func start(command Command, scratch string) (_ *Process, err error) {
 }
 
 // connect gives the program a terminal or two pipes, and returns what to read into what.
-func (p *Process) connect(ends *pipes, terminal bool) map[*Output]*os.File {
-	if terminal {
+func (p *Process) connect(ends *pipes, command Command) map[*os.File]io.Writer {
+	if command.Terminal {
 		var device *os.File
 		p.terminal, device = ends.terminal()
 		p.keeper.Stdin, p.keeper.Stdout, p.keeper.Stderr = device, device, device
-		return map[*Output]*os.File{&p.Stdout: p.terminal}
+		return map[*os.File]io.Writer{p.terminal: command.Stdout}
 	}
 	var stdout, stderr *os.File
 	stdout, p.keeper.Stdout = ends.fromKeeper()
 	stderr, p.keeper.Stderr = ends.fromKeeper()
-	return map[*Output]*os.File{&p.Stdout: stdout, &p.Stderr: stderr}
+	return map[*os.File]io.Writer{stdout: command.Stdout, stderr: command.Stderr}
 }
 
-func (p *Process) await(reports *bufio.Reader, outputs map[*Output]*os.File) {
+func (p *Process) await(reports *bufio.Reader, outputs map[*os.File]io.Writer) {
 	defer close(p.exited)
 	drained := make(chan struct{}, len(outputs))
-	for output, source := range outputs {
+	for source, output := range outputs {
 		go func() {
-			output.drain(source)
+			drain(output, source)
 			drained <- struct{}{}
 		}()
 	}
