@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// line is a --line flag. Zero is both lines.
+type line int
+
+func (*line) Type() string     { return "1|2" }
+func (l *line) String() string { return strings.TrimPrefix(strconv.Itoa(int(*l)), "0") }
+
+func (l *line) Set(value string) error {
+	if value != "1" && value != "2" {
+		return errors.New("the lines are 1 and 2")
+	}
+	*l = line(value[0] - '0')
+	return nil
+}
+
+func (l line) has(other int) bool { return l == 0 || int(l) == other }
+
+// shard is a --shard flag: the index-th of count equal parts, from 1. The zero value is the whole.
+type shard struct{ index, count int }
+
+func (*shard) Type() string { return "I/N" }
+
+func (s *shard) String() string {
+	if s.count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.index, s.count)
+}
+
+func (s *shard) Set(value string) error {
+	_, err := fmt.Sscanf(value+"\n", "%d/%d\n", &s.index, &s.count)
+	if err != nil || s.index < 1 || s.index > s.count {
+		return errors.New("a shard is I/N, with I from 1 to N")
+	}
+	return nil
+}
+
+// has reports whether the n-th piece of work, from 0, is this shard's.
+func (s shard) has(n int) bool { return s.count == 0 || n%s.count == s.index-1 }
+
+// newProgress is a bar on standard error, if that is a terminal. A total of -1 is unknown.
+func newProgress(total int, what string) *progressbar.ProgressBar {
+	return progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
+		progressbar.OptionSetDescription(what),
+		progressbar.OptionShowCount(),
+		progressbar.OptionClearOnFinish(),
+	)
+}
+
+// writeFile writes the file that a flag names, if it names one.
+func writeFile(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatcheck/seatcheck/internal/exit"
+	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/internal/report"
+)
+
+var _ = register(runCommand)
+
+const patternHelp = `A PATTERN is a rule's id, or whole segments of a scenario's name, and may hold
+* and ?. With none, all scenarios are meant.`
+
+type runOptions struct {
+	stage
+	shard                                shard
+	repeat                               int
+	knownFailing, json, junit, artifacts string
+}
+
+func runCommand() *cobra.Command {
+	var o runOptions
+	command := &cobra.Command{
+		Use:   "run [PATTERN...]",
+		Short: "Run scenarios and give a verdict on each rule",
+		Long:  "Run scenarios and give a verdict on each rule.\n\n" + patternHelp,
+		Example: `  seatcheck run
+  seatcheck run v2/batch/long-turn 'once.*'
+  seatcheck run --tier process --connector my.yaml --known-failing known.txt --junit report.xml`,
+		ValidArgsFunction: completePatterns,
+		RunE:              o.run,
+	}
+	o.addFlags(command)
+	flags := command.Flags()
+	flags.Var(&o.shard, "shard", "only the I-th of N parts")
+	flags.IntVar(&o.repeat, "repeat", 1, "run each scenario `N` times, and report its first failure")
+	flags.StringVar(&o.knownFailing, "known-failing", "", "`FILE` that lists the scenarios which are known to fail")
+	flags.StringVar(&o.json, "json", "", "write a JSON report to `FILE`")
+	flags.StringVar(&o.junit, "junit", "", "write a JUnit report to `FILE`")
+	flags.StringVar(&o.artifacts, "artifacts", "seatcheck-artifacts", "save each failure's timeline, history and log under `DIR`")
+	return command
+}
+
+func (o *runOptions) run(command *cobra.Command, patterns []string) error {
+	selected, known, err := o.load(patterns)
+	if err != nil {
+		return exit.Usage(err)
+	}
+	runner, release, err := o.runner(command.Context())
+	if err != nil {
+		return exit.Usage(err)
+	}
+	defer release()
+	runner.Artifacts = o.artifacts
+
+	began := time.Now()
+	outcome := report.Report{Tier: runner.Tier, Results: o.play(command, runner, selected, known)}
+	outcome.WriteSummary(command.OutOrStdout(), time.Since(began))
+	if err := errors.Join(writeFile(o.json, outcome.WriteJSON), writeFile(o.junit, outcome.WriteJUnit)); err != nil {
+		return exit.Usage(err)
+	}
+	if o.shard.count == 0 && !slices.ContainsFunc(outcome.Results, func(r scenarios.Result) bool { return r.Status != scenarios.Skipped }) {
+		return exit.Usage(errors.New("every selected scenario was skipped; `seatcheck list` shows the tiers of each"))
+	}
+	return exit.With(outcome.ExitCode(), nil)
+}
+
+func (o *runOptions) load(patterns []string) (selected []scenarios.Scenario, known report.KnownFailing, err error) {
+	if o.repeat < 1 {
+		return nil, nil, errors.New("--repeat must be at least 1")
+	}
+	matching, err := selectScenarios(o.line, patterns)
+	for i, scenario := range matching {
+		if o.shard.has(i) {
+			selected = append(selected, scenario)
+		}
+	}
+	if err == nil && o.knownFailing != "" {
+		known, err = report.ReadKnownFailing(o.knownFailing, scenarios.Catalogue())
+	}
+	return selected, known, err
+}
+
+// play runs the scenarios, and in each further round those that have gone as expected so far.
+func (o *runOptions) play(command *cobra.Command, runner scenarios.Runner, selected []scenarios.Scenario, known report.KnownFailing) []scenarios.Result {
+	progress := newProgress(len(selected)*o.repeat, "scenarios")
+	defer func() { _ = progress.Finish() }()
+	latest := map[string]scenarios.Result{}
+	again := slices.Clone(selected)
+	for range o.repeat {
+		runner.RunAll(command.Context(), again, func(result scenarios.Result) {
+			result = known.Apply(result)
+			_ = progress.Clear()
+			report.WriteFailure(command.OutOrStdout(), result)
+			_ = progress.Add(1)
+			if result.Status == scenarios.Passed {
+				result.History = nil // each bubble starts with two collections, which would scan it
+			}
+			latest[result.Scenario.FullName()] = result
+		})
+		again = slices.DeleteFunc(again, func(s scenarios.Scenario) bool {
+			status := latest[s.FullName()].Status
+			return status != scenarios.Passed && status != scenarios.KnownFailing
+		})
+	}
+	var results []scenarios.Result
+	for _, scenario := range selected {
+		results = append(results, latest[scenario.FullName()])
+	}
+	return results
+}
+
+func selectScenarios(only line, patterns []string) ([]scenarios.Scenario, error) {
+	onLine := slices.DeleteFunc(scenarios.Catalogue(), func(s scenarios.Scenario) bool { return !only.has(s.Line) })
+	return scenarios.Select(onLine, patterns...)
+}
+
+func completePatterns(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	for _, scenario := range scenarios.Catalogue() {
+		names = append(names, scenario.FullName())
+	}
+	for _, rule := range scenarios.Rules() {
+		names = append(names, string(rule.ID))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

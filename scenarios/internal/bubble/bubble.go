@@ -1,0 +1,57 @@
+// Package bubble runs code that uses an embedded broker under virtual time.
+package bubble
+
+import (
+	"flag"
+	"fmt"
+	"runtime"
+	"sync"
+	"testing"
+	"testing/synctest"
+)
+
+// oneAtATime is needed because nats-server has a goroutine that all servers of
+// a process share. For the same reason no real-time broker may run beside a bubble.
+var oneAtATime sync.Mutex
+
+// Run calls work in a synctest bubble. It returns an error if work panics, or leaves goroutines behind.
+func Run(t *testing.T, work func()) (err error) {
+	oneAtATime.Lock()
+	defer oneAtATime.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v\n%s", cause, stacks(true))
+		}
+	}()
+	// nats.go keeps timers in a sync.Pool, and one from an earlier bubble is fatal.
+	// It takes two collections to empty a pool.
+	runtime.GC()
+	runtime.GC()
+	synctest.Test(t, func(*testing.T) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, stacks(false))
+			}
+		}()
+		work()
+	})
+	return err
+}
+
+func stacks(all bool) []byte {
+	buffer := make([]byte, 64<<10)
+	return buffer[:runtime.Stack(buffer, all)]
+}
+
+// T gives a program that is not a test the *testing.T which synctest asks for.
+// It belongs to a test that never ends, so nothing is reported and the program exits by itself.
+var T = sync.OnceValue(func() *testing.T {
+	_ = flag.CommandLine.Parse(nil) // or package testing would read the program's arguments
+	given := make(chan *testing.T)
+	lend := testing.InternalTest{Name: "seatcheck", F: func(t *testing.T) {
+		given <- t
+		select {}
+	}}
+	go testing.Main(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{lend}, nil, nil)
+	return <-given
+})

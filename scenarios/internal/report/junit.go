@@ -1,0 +1,65 @@
+package report
+
+import (
+	"encoding/xml"
+	"io"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/scenarios"
+)
+
+type junitSuite struct {
+	XMLName  xml.Name    `xml:"testsuite"`
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string     `xml:"name,attr"`
+	Class   string     `xml:"classname,attr"`
+	Seconds float64    `xml:"time,attr"`
+	Failure *junitNote `xml:"failure"`
+	Error   *junitNote `xml:"error"`
+	Skipped *junitNote `xml:"skipped"`
+}
+
+type junitNote struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// WriteJUnit writes the report as JUnit XML, in which a known failure counts as skipped.
+func (r Report) WriteJUnit(w io.Writer) error {
+	suite := junitSuite{
+		Name: "seatcheck." + string(r.Tier), Tests: len(r.Results),
+		Failures: r.count(scenarios.Failed), Errors: r.count(scenarios.Errored),
+		Skipped: r.count(scenarios.Skipped) + r.count(scenarios.KnownFailing),
+	}
+	for _, result := range r.Results {
+		c := junitCase{Name: result.Scenario.FullName(), Class: suite.Name, Seconds: float64(result.Took.Milliseconds()) / 1000}
+		firstLine, _, _ := strings.Cut(reason(result), "\n")
+		note := &junitNote{Message: firstLine, Text: result.Explain()}
+		switch result.Status {
+		case scenarios.Failed:
+			c.Failure = note
+		case scenarios.Errored:
+			c.Error = note
+		case scenarios.KnownFailing:
+			note.Message = "known to fail: " + firstLine
+			c.Skipped = note
+		case scenarios.Skipped:
+			c.Skipped = note
+		}
+		suite.Cases = append(suite.Cases, c)
+	}
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	return encoder.Encode(struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Suite   junitSuite
+	}{Suite: suite})
+}

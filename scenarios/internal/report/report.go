@@ -1,0 +1,75 @@
+// Package report presents the results of a run: in the terminal, as JSON and as JUnit.
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/seatcheck/seatcheck/internal/exit"
+	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+// Report is the results of one run.
+type Report struct {
+	Tier    rig.Tier
+	Results []scenarios.Result
+}
+
+func (r Report) count(status scenarios.Status) int {
+	n := 0
+	for _, result := range r.Results {
+		if result.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// ExitCode is never that of a pass if a scenario could not run.
+func (r Report) ExitCode() int {
+	switch {
+	case r.count(scenarios.Failed) > 0:
+		return exit.Failed
+	case r.count(scenarios.Errored) > 0:
+		return exit.CouldNotRun
+	default:
+		return exit.Passed
+	}
+}
+
+// verdict is the worst status among a rule's scenarios on each line.
+type verdict struct {
+	Rule scenarios.Rule   `json:"rule"`
+	V1   scenarios.Status `json:"v1,omitempty"`
+	V2   scenarios.Status `json:"v2,omitempty"`
+}
+
+var bestFirst = []scenarios.Status{scenarios.Skipped, scenarios.Passed, scenarios.KnownFailing, scenarios.Errored, scenarios.Failed}
+
+func (r Report) verdicts() []verdict {
+	byRule := map[scenarios.Rule]verdict{}
+	for _, result := range r.Results {
+		for _, rule := range result.Scenario.Rules {
+			v := byRule[rule]
+			status := &v.V1
+			if v.Rule = rule; result.Scenario.Line == 2 {
+				status = &v.V2
+			}
+			if slices.Index(bestFirst, result.Status) > slices.Index(bestFirst, *status) {
+				*status = result.Status
+			}
+			byRule[rule] = v
+		}
+	}
+	return slices.SortedFunc(maps.Values(byRule), func(a, b verdict) int { return cmp.Compare(a.Rule, b.Rule) })
+}
+
+// reason is the result's own, which a scenario that was never tried does not have.
+func reason(result scenarios.Result) string {
+	if result.Status == scenarios.Errored {
+		return cmp.Or(result.Reason, "not tried")
+	}
+	return result.Reason
+}

@@ -1,0 +1,15 @@
+package seatcheck_test
+
+import (
+	"testing"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/specs"
+)
+
+func TestScenarios(t *testing.T) {
+	specs.Declare(scenarios.Virtual(t), scenarios.Catalogue()...)
+	ginkgo.RunSpecs(t, "seatcheck")
+}
