@@ -93,6 +93,7 @@ const (
 	Acked      Kind = "acked"      // Message, Sequence, Delivery
 	Naked      Kind = "naked"      // Message, Sequence, Delivery
 	Terminated Kind = "terminated" // Message, Sequence, Delivery
+	Denied     Kind = "denied"     // Detail: the text of an error from the broker
 	Presence   Kind = "presence"   // Detail: the status; Payload. A heartbeat that changes nothing is left out
 	Published  Kind = "published"  // Subject, Payload: a message or an event frame
 	Reported   Kind = "reported"   // Message; Detail: done, blocked, handoff or unconfirmed
