@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/onsi/gomega"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/internal/bubble"
@@ -36,60 +34,21 @@ type Runner struct {
 	T *testing.T
 }
 
-// RunAll plays the scenarios, and calls done with each result, one at a time.
-// If the connector cannot join at all, the first scenario says so, with its output, and no other is tried.
-func (r Runner) RunAll(ctx context.Context, scenarios []Scenario, done func(Result)) {
-	var (
-		blocked = map[int]bool{}
-		probed  = map[int]bool{}
-		running errgroup.Group
-		mu      sync.Mutex
-	)
-	finish := func(result Result) {
-		mu.Lock()
-		defer mu.Unlock()
-		done(result)
-	}
-	running.SetLimit(max(r.SideBySide, 1))
-	for _, s := range scenarios {
-		runnable := r.skipReason(s) == ""
-		if runnable && r.Tier != rig.Virtual && !probed[s.Line] {
-			probed[s.Line] = true
-			if probe := r.probe(ctx, s.Line); probe.Status == Errored || probe.neverJoined {
-				blocked[s.Line] = true
-				finish(Result{Scenario: s, Status: Errored, Reason: probe.Reason})
-				continue
-			}
-		}
-		if runnable && blocked[s.Line] {
-			finish(Result{Scenario: s, Status: Errored})
-			continue
-		}
-		running.Go(func() error {
-			finish(r.Run(ctx, s))
-			return nil
-		})
-	}
-	_ = running.Wait()
-}
-
-// probe tries a plain join.
-func (r Runner) probe(ctx context.Context, line int) Result {
-	return r.play(ctx, Scenario{Line: line, Run: func(gomega.Gomega, *World) {}})
-}
-
 // Run plays one scenario, which must have its line set, as [OnEachLine] does.
-func (r Runner) Run(ctx context.Context, s Scenario) Result {
+func (r Runner) Run(ctx context.Context, s Scenario) Result { return r.run(ctx, s, func() {}) }
+
+// run calls joined once the scenario's seat has joined, unless the scenario starts it itself.
+func (r Runner) run(ctx context.Context, s Scenario, joined func()) Result {
 	if reason := r.skipReason(s); reason != "" {
 		return Result{Scenario: s, Status: Skipped, Reason: reason}
 	}
 	var result Result
 	began := time.Now()
 	if ctx.Err() == nil && r.Tier != rig.Virtual {
-		result = r.play(ctx, s)
+		result = r.play(ctx, s, joined)
 	} else if ctx.Err() == nil {
 		// Waiting on a channel from outside would stop the bubble's clock.
-		if err := bubble.Run(r.T, func() { result = r.play(context.WithoutCancel(ctx), s) }); err != nil {
+		if err := bubble.Run(r.T, func() { result = r.play(context.WithoutCancel(ctx), s, joined) }); err != nil {
 			result = Result{Scenario: s, Status: Errored, Reason: result.Reason + "\n" + err.Error()}
 		}
 	}
@@ -120,7 +79,7 @@ func (r Runner) skipReason(s Scenario) string {
 	return ""
 }
 
-func (r Runner) play(ctx context.Context, s Scenario) Result {
+func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
 	w, err := rig.New(ctx, rig.Config{Tier: r.Tier, Line: s.Line, Subject: r.Subject, AckWait: r.AckWait, Seat: s.Seat, Broker: s.Broker})
 	if err != nil {
 		return Result{Scenario: s, Status: Errored, Reason: err.Error()}
@@ -129,6 +88,7 @@ func (r Runner) play(ctx context.Context, s Scenario) Result {
 	failure := rig.Catch(func() {
 		if !s.Manual {
 			w.Seat.Join()
+			joined()
 		}
 		s.Run(gomega.NewGomega(func(message string, _ ...int) { rig.Fail("%s", message) }), w)
 		w.Heal()
@@ -144,6 +104,9 @@ func (r Runner) judge(s Scenario, h *history.History, failure *rig.Failure) Resu
 	result := Result{Scenario: s, Status: Passed, History: h}
 	if failure != nil && failure.Setup {
 		result.Status, result.Reason = Errored, failure.Reason
+		if failure.Unsupported {
+			result.Status, result.History = Skipped, nil
+		}
 		return result
 	}
 	result.Violations = invariant.Check(h, r.Claims.Profile)

@@ -1,12 +1,17 @@
 package rig
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Failure is why a run could not go on.
 type Failure struct {
 	Reason string
 	// Setup is set when the run could not be staged, which says nothing about the connector's rules.
 	Setup bool
+	// Unsupported is set, with Setup, when the subject has no way to do what the scenario asks.
+	Unsupported bool
 	// NeverJoined is set when a seat did not appear on the mesh.
 	NeverJoined bool
 }
@@ -35,6 +40,9 @@ func Catch(run func()) (failure *Failure) {
 
 // check ends the run if the rig itself could not do something.
 func check(err error) {
+	if errors.Is(err, errors.ErrUnsupported) {
+		panic(&Failure{Reason: err.Error(), Setup: true, Unsupported: true})
+	}
 	if err != nil {
 		panic(&Failure{Reason: "the rig: " + err.Error(), Setup: true})
 	}

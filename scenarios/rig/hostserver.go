@@ -32,6 +32,7 @@ func (s *hostServer) hosted(fake control.Control) {
 	w, seat := s.host.world, s.host.seat
 	if w.Tier == Processes {
 		w.Go(func() { _ = fake.Follow(w.ctx, 0, s.journal.observe) })
+		return // The gates and faults were in its script.
 	}
 	if seat.lives > 1 {
 		return

@@ -96,8 +96,12 @@ func (s *Seat) Start() {
 		w.Record(history.Entry{Kind: history.Sent, Seat: s.Name, Message: s.Boot.Name})
 	}
 	server := s.Host.renew()
+	spec := s.SeatSpec
+	if s.lives > 1 {
+		spec.Gates, spec.Faults = nil, nil
+	}
 	l.process = must(w.subject.Start(w.ctx, Launch{
-		SeatSpec: s.SeatSpec, Environ: s.environ(), Dir: s.Dir, Network: w.Network,
+		SeatSpec: spec, Environ: s.environ(), Dir: s.Dir, Scratch: w.Dir, Network: w.Network,
 		Model: server, Hosted: server.hosted, Observe: server.journal.observe,
 		Stdout: &l.stdout, Stderr: &l.stderr,
 	}))
@@ -122,8 +126,8 @@ func (s *Seat) Join() {
 // AwaitJoin waits until the seat is in presence and has said where its host is.
 func (s *Seat) AwaitJoin() {
 	ready := func() bool { return s.Joined() && s.Host.Serving() }
-	if s.world.Until(s.world.Patience, func() bool { return ready() || !s.Running() }); !ready() {
-		what := "did not join within " + s.world.Patience.String()
+	if s.world.Until(s.world.Readiness, func() bool { return ready() || !s.Running() }); !ready() {
+		what := "did not join within " + s.world.Readiness.String()
 		if !s.Running() {
 			what = "exited with code " + strconv.Itoa(s.ExitCode()) + " before it joined"
 		} else if s.Joined() {

@@ -18,6 +18,14 @@ const (
 	Password = "planted-server-password"
 )
 
+// The folders under a seat's own, in the process and live tiers.
+const (
+	// BinFolder is first on PATH, and holds the tier's opencode.
+	BinFolder     = "bin"
+	HomeFolder    = "home"
+	ProjectFolder = "project"
+)
+
 // SeatSpec describes a seat, in terms of Cotal's launch contract alone.
 type SeatSpec struct {
 	// Name and Role default to [DefaultName] and [DefaultRole] for the main seat.
@@ -38,10 +46,13 @@ type SeatSpec struct {
 	// Env adds to the variables that the rig sets, or replaces them; Unset removes some.
 	Env   map[string]string
 	Unset []string
-	// Args are further flags of `seat spawn`.
-	Args []string
+	// Command is "models" or "mcpx" in place of "spawn", and Args are its further flags.
+	Command string
+	Args    []string
+	// Terminal gives a real process a terminal, and does not ask it to be headless.
+	Terminal bool
 
-	// Gates and Faults are set as soon as a fake host runs, in the seat's first life.
+	// Gates and Faults are set before a fake host hears from the seat, in the seat's first life.
 	Gates  []control.Gate
 	Faults []control.Fault
 }
@@ -64,6 +75,9 @@ func (s *Seat) environ() []string {
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
 	if s.lives == 1 && s.Boot != nil {
 		env["COTAL_OPENCODE_PROMPT"] = s.Boot.Text
+	}
+	if s.Terminal {
+		delete(env, "COTAL_SERVE_HEADLESS")
 	}
 	if s.Managed {
 		env["COTAL_MANAGER_INSTANCE"] = ManagerInstance

@@ -24,7 +24,8 @@ const (
 
 // Subject is the connector under test, together with the host that the tier gives it.
 type Subject interface {
-	// Start starts a seat and returns without waiting for it. Its error means that nothing could run.
+	// Start starts a seat and returns without waiting for it. Its error means that nothing
+	// could run; with [errors.ErrUnsupported] the scenario is skipped.
 	Start(ctx context.Context, launch Launch) (Process, error)
 }
 
@@ -34,7 +35,9 @@ type Launch struct {
 	// Environ holds Cotal's variables and the spec's own. The subject adds PATH, HOME and what its host needs.
 	Environ []string
 	// Dir is the seat's scratch folder, the same at each restart.
-	Dir     string
+	Dir string
+	// Scratch is the world's folder, which holds Dir.
+	Scratch string
 	Network Network
 	// Model answers the host's model calls.
 	Model script.Model

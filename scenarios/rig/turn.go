@@ -99,13 +99,7 @@ func (t *Turn) Call(tool string, arguments any) string {
 // Environment has the model run env in a shell, and returns the variables that it got.
 func (t *Turn) Environment() map[string]string {
 	t.Begin(script.Step{Shell: "env"})
-	variables := map[string]string{}
-	for line := range strings.Lines(t.Resume()) {
-		if name, value, ok := strings.Cut(strings.TrimRight(line, "\r\n"), "="); ok {
-			variables[name] = value
-		}
-	}
-	return variables
+	return parseEnvironment(t.Resume())
 }
 
 // Subagent has the model start a child session, and returns its turn. Call [Turn.Resume] once that has ended.

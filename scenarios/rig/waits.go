@@ -16,6 +16,8 @@ const StandardAckWait = time.Minute
 type Waits struct {
 	// Patience is how long a positive check waits. It costs nothing when the check passes.
 	Patience time.Duration
+	// Readiness is how long a seat may take to join.
+	Readiness time.Duration
 	// Moment is the window of a negative check on something that a seat would do at once.
 	Moment time.Duration
 	// Slack is how late a clock may be read before the invariants object.
@@ -26,11 +28,14 @@ type Waits struct {
 
 func waitsOf(tier Tier, ackWait time.Duration) Waits {
 	if tier == Virtual {
-		return Waits{Patience: 3 * ackWait, Moment: 2 * time.Second, Slack: 50 * time.Millisecond, poll: 250 * time.Millisecond}
+		return Waits{Patience: 3 * ackWait, Readiness: 3 * ackWait, Moment: 2 * time.Second, Slack: 50 * time.Millisecond, poll: 250 * time.Millisecond}
 	}
-	// A real host on a busy machine may need all of Cotal's readiness window to start.
-	const readiness = 2 * time.Minute
-	return Waits{Patience: max(3*ackWait, readiness), Moment: time.Second, Slack: 20 * time.Second, poll: 100 * time.Millisecond}
+	// These are Cotal's limit for a boot, and its readiness window, which a real host on a busy machine may need.
+	readiness := time.Minute
+	if tier == Live {
+		readiness = 2 * time.Minute
+	}
+	return Waits{Patience: max(3*ackWait, readiness), Readiness: readiness, Moment: time.Second, Slack: 20 * time.Second, poll: 100 * time.Millisecond}
 }
 
 // Settle returns once all that can happen with no time passing has happened.

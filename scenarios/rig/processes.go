@@ -1,0 +1,119 @@
+package rig
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/internal/sandbox"
+)
+
+// RealProcess is a seat in the process and live tiers.
+type RealProcess interface {
+	Process
+	// Signal signals the connector's own process, and none that it started.
+	Signal(os.Signal)
+	// Members lists its live processes, those that it has abandoned too.
+	Members() sandbox.Members
+	// Type sends keys to a seat that has a terminal.
+	Type(keys string) error
+}
+
+// Real is the seat's process. Only scenarios that need processes may ask for it.
+func (s *Seat) Real() RealProcess {
+	process, isReal := s.Process().(RealProcess)
+	if !isReal {
+		check(errors.New("the seat is no real process in this tier"))
+	}
+	return process
+}
+
+// ShellQuote makes text one word of a shell's command.
+func ShellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// WriteExecutable writes a script that may be run at once. It keeps this process
+// from forking meanwhile: a child that inherits the open file makes it "busy".
+func WriteExecutable(path, content string) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(path, []byte(content), 0o700)
+}
+
+// Signal begins a stop with a signal to the connector's own process, and does not wait.
+func (s *Seat) Signal(signal os.Signal) {
+	s.world.Record(history.Entry{Kind: history.StopBegan, Seat: s.Name, Detail: "signal"})
+	s.Real().Signal(signal)
+}
+
+// CommandLines lists the seat's live processes.
+func (s *Seat) CommandLines() []string {
+	var lines []string
+	for _, member := range s.Real().Members() {
+		lines = append(lines, strings.Join(member.Args, " "))
+	}
+	return lines
+}
+
+// AgentDir is where the launch contract puts the database and the pid records of the agent of that name.
+func (s *Seat) AgentDir(name string) string { return filepath.Join(s.Dir, ".cotal", "opencode", name) }
+
+// Twin describes another launch of the same agent, from the same folder.
+func (s *Seat) Twin() *Seat {
+	return s.world.AddSeat(SeatSpec{Line: s.Line, Env: map[string]string{"COTAL_NAME": s.Name, "COTAL_OPENCODE_HOME": s.Dir}})
+}
+
+// Bystander runs a shell script that is no seat, until the world closes. Args are its $0, $1 and so on.
+func (w *World) Bystander(script string, args ...string) *sandbox.Process {
+	process := must(sandbox.Start(sandbox.Command{
+		Args: slices.Concat([]string{"/bin/sh", "-c", script}, args), Env: []string{"PATH=" + os.Getenv("PATH")},
+		Dir: w.Dir, Scratch: w.Dir, Stdout: io.Discard, Stderr: io.Discard,
+	}))
+	w.Defer(process.Kill)
+	return process
+}
+
+// Pipe is a FIFO: whoever reads it waits there until the scenario answers.
+type Pipe struct {
+	world *World
+	path  string
+	file  *os.File
+}
+
+// NewPipe makes a FIFO at path.
+func (w *World) NewPipe(path string) *Pipe {
+	check(os.MkdirAll(filepath.Dir(path), 0o700))
+	check(exec.CommandContext(w.ctx, "mkfifo", path).Run())
+	return &Pipe{world: w, path: path}
+}
+
+// Reached reports whether a reader has come to the pipe.
+func (p *Pipe) Reached() bool {
+	if p.file == nil {
+		// Without a reader this fails at once.
+		if file, err := os.OpenFile(p.path, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+			p.file = file
+			p.world.Defer(func() { _ = file.Close() })
+		}
+	}
+	return p.file != nil
+}
+
+// Answer gives a line to the reader, if one has come, and ends the file.
+func (p *Pipe) Answer(line string) {
+	if p.Reached() {
+		_, _ = p.file.WriteString(line + "\n") // The reader may have been killed.
+		_ = p.file.Close()
+	}
+}
+
+// Attach tells the rig where the host of a seat with a TUI is, as such a seat prints no [cotal-serve] line.
+func (h *Host) Attach(url, session string) {
+	server := h.current.Load()
+	server.url, server.session = url, session
+}
