@@ -21,7 +21,9 @@ func v1Open(p *player) v1Session { return v1Create(p, `{"title":"t"}`) }
 
 func v1Create(p *player, body string) v1Session { return v1At(p, p.Post("/session", body).Text("id")) }
 
-func v1At(p *player, id string) v1Session { return v1Session{player: p, id: id, path: "/session/" + id} }
+func v1At(p *player, id string) v1Session {
+	return v1Session{player: p, id: id, path: "/session/" + id}
+}
 
 // v1With makes a session in which those prompts were answered, off the record.
 func v1With(p *player, prompts ...string) (s v1Session) {

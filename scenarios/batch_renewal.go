@@ -1,0 +1,94 @@
+package scenarios
+
+import (
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+var _ = add(
+	longTurn("batch/long-turn", 2, 0),
+	longTurn("batch/very-long-turn", 12, VirtualTime),
+	Scenario{
+		Name:  "batch/renews-every-message",
+		Rules: []Rule{"batch.renew"},
+		Run: func(g Gomega, w *World) {
+			busy := humanTurn(g, w)
+			batch := []*rig.Message{queued(g, w, w.Peer.DM("one")), queued(g, w, w.Peer.AskRole(role, "two"))}
+			busy.Finish()
+			turn := w.Host.NextTurn()
+			g.Expect(turn).To(Carry(batch...))
+
+			delivered := len(w.History().Of(history.Delivered))
+			w.Pass(w.AckWait * 3 / 2)
+			g.Expect(w.History().Of(history.Delivered)).To(HaveLen(delivered), "no message of the batch may lapse")
+			finishAndAck(g, w, turn, batch...)
+		},
+	},
+	Scenario{
+		Name:  "batch/crash",
+		Rules: []Rule{"batch.crash"},
+		Run: func(g Gomega, w *World) {
+			request, _ := carriedRequest(g, w, "half done")
+			rival := w.Rival(role)
+			w.Seat.Crash()
+			reachesRivalOnTime(g, w, request, rival)
+		},
+	},
+	Scenario{
+		Name:  "batch/crash-and-restart",
+		Rules: []Rule{"batch.crash"},
+		Run: func(g Gomega, w *World) {
+			dm, _ := carriedDM(g, w, "half done")
+			w.Seat.Crash()
+			w.Seat.Join()
+			turn := w.Host.NextTurn()
+			g.Expect(turn).To(CarryOnly(dm))
+			finishAndAck(g, w, turn, dm)
+		},
+	},
+	Scenario{
+		Name:  "batch/lapsed-while-cut",
+		Rules: []Rule{"batch.vouch"},
+		Run: func(g Gomega, w *World) {
+			request, _ := carriedRequest(g, w, "another holder takes this")
+			rival := w.Rival(role)
+			w.Link.Cut()
+			renewals := request.Renewals()
+			w.Eventually(rival.Received).Should(ConsistOf(request.Name))
+			w.Pass(w.Moment)
+
+			w.Link.Mend()
+			w.Await("the seat to reconnect", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 1 })
+			w.Pass(w.AckWait * 3 / 4)
+			g.Expect(request.Renewals()).To(HaveLen(len(renewals)), "the delivery is no longer the seat's to renew")
+		},
+	},
+)
+
+func longTurn(name string, ackWaits time.Duration, needs Need) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{"batch.renew", "batch.ack-at-end"},
+		Needs: needs,
+		Run: func(g Gomega, w *World) {
+			request, turn := carriedRequest(g, w, "check the diff")
+			rival := w.Rival(role)
+			w.Pass(ackWaits * w.AckWait)
+			g.Expect(request).NotTo(BeRedelivered())
+			g.Expect(rival.Received()).To(BeEmpty())
+			finishAndAck(g, w, turn, request)
+		},
+	}
+}
+
+// reachesRivalOnTime checks that the broker hands a request on one ack wait after the seat's last word on it.
+func reachesRivalOnTime(g Gomega, w *World, request *rig.Message, rival *rig.Rival) {
+	w.Eventually(rival.Received).Within(w.AckWait).Should(ConsistOf(request.Name))
+	lastWord := last(w.Seat.Entries(history.Delivered, history.Renewed))
+	g.Expect(last(request.Deliveries()).At - lastWord.At).To(BeNumerically("~", w.AckWait, w.Slack))
+	g.Expect(w.Seat.Entries(history.Acked, history.Naked, history.Terminated)).To(BeEmpty())
+}

@@ -1,0 +1,177 @@
+package scenarios
+
+import (
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/control"
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+const persona = "You review diffs, and you are brief."
+
+var _ = add(
+	Scenario{
+		Name:  "batch/typed-into-a-batch",
+		Rules: []Rule{"batch.typed-prompt"},
+		Run: func(g Gomega, w *World) {
+			first, turn := carriedDM(g, w, "in the turn")
+			waiting := queued(g, w, w.Peer.DM("waiting"))
+			typed := w.Host.Type("and another thing")
+			w.Pass(w.Moment)
+			turn.Finish()
+
+			steered := w.Host.NextTurn()
+			g.Expect(steered).To(CarryOnly(typed))
+			steered.Finish()
+			w.Eventually(first).Should(BeAcked())
+			next := w.Host.NextTurn()
+			g.Expect(next).To(CarryOnly(waiting))
+			finishAndAck(g, w, next, waiting)
+		},
+	},
+	Scenario{
+		Name:  "batch/typed-with-none-open",
+		Rules: []Rule{"batch.typed-prompt"},
+		Run: func(g Gomega, w *World) {
+			turn := humanTurn(g, w)
+			waiting := queued(g, w, w.Peer.DM("waiting"))
+			w.Host.Type("and another thing")
+			w.Pass(w.Moment)
+			// The typed prompt may take the DM along, or leave it to the next turn.
+			for len(waiting.Turns()) == 0 {
+				turn.Finish()
+				turn = w.Host.NextTurn()
+			}
+			g.Expect(turn).To(Carry(waiting))
+			finishAndAck(g, w, turn, waiting)
+			ackedForGood(g, w, waiting)
+		},
+	},
+	subagent("batch/subagent-finishes", (*rig.Turn).Finish),
+	subagent("batch/subagent-fails", (*rig.Turn).Fail),
+	Scenario{
+		Name:   "batch/boot-prompt",
+		Rules:  []Rule{"batch.boot-prompt"},
+		Seat:   rig.SeatSpec{BootPrompt: "introduce yourself"},
+		Manual: true,
+		Run:    bootsFirst,
+	},
+	Scenario{
+		Name:  "batch/boot-prompt-refused",
+		Rules: []Rule{"batch.boot-prompt"},
+		Needs: Fake,
+		Seat: rig.SeatSpec{
+			BootPrompt: "introduce yourself",
+			Faults:     []control.Fault{{Name: control.FailedRequest, On: control.AliasPrompt, Times: 2}},
+		},
+		Manual: true,
+		Run:    bootsFirst,
+	},
+	Scenario{
+		Name:   "batch/boot-prompt-after-human",
+		Rules:  []Rule{"batch.boot-prompt"},
+		Seat:   rig.SeatSpec{BootPrompt: "introduce yourself"},
+		Manual: true,
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			w.Seat.Start()
+			w.Host.Type("me first")
+			w.Host.NextTurn()
+			w.Link.Mend()
+			w.Seat.AwaitJoin()
+
+			w.Host.FinishTurns()
+			w.Eventually(w.Seat.Boot).Should(BeCarried())
+			w.Pass(w.Moment)
+			g.Expect(w.Seat.Boot.Turns()).To(HaveLen(1))
+		},
+	},
+	Scenario{
+		Name:  "batch/persona",
+		Rules: []Rule{"batch.persona"},
+		Seat:  rig.SeatSpec{Persona: persona},
+		Run: func(g Gomega, w *World) {
+			dm, turn := carriedDM(g, w, "first")
+			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "in the first request")
+			turn.Environment()
+			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "after a tool call")
+			finishAndAck(g, w, turn, dm)
+
+			dm, turn = carriedDM(g, w, "second")
+			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "in a later turn")
+			finishAndAck(g, w, turn, dm)
+
+			w.Host.NewSession()
+			w.Host.Type("who are you?")
+			g.Expect(w.Host.NextTurn().SystemPrompt()).To(ContainSubstring(persona), "in a typed turn after /new")
+		},
+	},
+	Scenario{
+		Name:  "session/new",
+		Rules: []Rule{"session.new"},
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "in the old session")
+			fresh := w.Host.NewSession()
+			humanTurn(g, w).Finish()
+
+			dm, turn := carriedDM(g, w, "in the new session")
+			g.Expect(turn.Session).To(Equal(fresh))
+			finishAndAck(g, w, turn, dm)
+			g.Expect(w.Peer.Sees(w.Seat).Card.ID).To(Equal(w.Seat.Principal()))
+			g.Expect(w.Seat.Entries(history.Presence)).NotTo(ContainElement(HaveField("Detail", "offline")))
+		},
+	},
+	newDuringBatch("session/new-during-batch", (*rig.Turn).Finish),
+	newDuringBatch("session/new-during-failing-batch", (*rig.Turn).Fail),
+)
+
+func subagent(name string, end func(*rig.Turn)) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{"batch.subagent"},
+		Run: func(g Gomega, w *World) {
+			dm, turn := carriedDM(g, w, "delegate this")
+			w.Eventually(w.Seat.Status).Should(Equal("working"))
+			writes := len(w.Seat.Entries(history.Presence))
+
+			end(turn.Subagent("look into it"))
+			turn.Resume()
+			staysHeld(g, w, dm)
+			g.Expect(w.Seat.Entries(history.Presence)[writes-1:]).To(HaveEach(HaveField("Detail", "working")))
+			finishAndAck(g, w, turn, dm)
+
+			_, next := carriedDM(g, w, "back in the parent")
+			g.Expect(next.Session).To(Equal(turn.Session))
+		},
+	}
+}
+
+func bootsFirst(g Gomega, w *World) {
+	request := w.Peer.AskRole(role, "sent before the seat started")
+	w.Seat.Join()
+	boot := w.Host.NextTurn()
+	g.Expect(boot).To(CarryOnly(w.Seat.Boot))
+	boot.Finish()
+
+	turn := w.Host.NextTurn()
+	g.Expect(turn).To(CarryOnly(request))
+	finishAndAck(g, w, turn, request)
+}
+
+func newDuringBatch(name string, endOld func(*rig.Turn)) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{"session.new"},
+		Run: func(g Gomega, w *World) {
+			dm, old := carriedDM(g, w, "open in the old session")
+			w.Host.NewSession()
+			humanTurn(g, w).Finish()
+			staysHeld(g, w, dm)
+
+			endOld(old)
+			w.Host.FinishTurns()
+			w.Eventually(dm).Should(BeAcked())
+		},
+	}
+}

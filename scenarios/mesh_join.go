@@ -1,0 +1,137 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"strings"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+var _ = add(
+	Scenario{
+		Name:  "mesh/join",
+		Rules: []Rule{"mesh.join"},
+		Seat:  rig.SeatSpec{Channels: []string{"ops"}},
+		Run: func(g Gomega, w *World) {
+			appeared := w.Seat.Entries(history.Presence)[0]
+			g.Expect(w.Seat.Entries(history.Bound)).To(
+				ContainElement(And(HaveField("Detail", "#ops"), HaveField("Step", BeNumerically("<", appeared.Step)))),
+				"the seat must subscribe to its channel before it appears")
+
+			w.Eventually(func() string { return w.Peer.Sees(w.Seat).Card.ID }).Should(Equal(w.Seat.Principal()))
+			card := w.Peer.Sees(w.Seat).Card
+			g.Expect([]string{card.Name, card.Role, card.Kind}).To(Equal([]string{w.Seat.Name, role, "agent"}))
+			handledDM(g, w, "welcome")
+		},
+	},
+	absentUntilBound("mesh/join-waits-for-dms", rig.DMStream),
+	absentUntilBound("mesh/join-waits-for-role", rig.TaskStream),
+	Scenario{
+		Name:   "mesh/join-broker-down",
+		Rules:  []Rule{"mesh.join"},
+		Manual: true,
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			w.Seat.Start()
+			w.Await("the host to start", w.Host.Serving)
+			w.Pass(5 * w.Moment)
+			g.Expect(w.Seat.Running()).To(BeTrue(), "the seat must keep trying the broker")
+
+			w.Link.Mend()
+			w.Seat.AwaitJoin()
+			handledDM(g, w, "you made it")
+		},
+	},
+	Scenario{
+		Name:   "mesh/join-bare-broker",
+		Rules:  []Rule{"mesh.join"},
+		Broker: rig.BrokerSpec{Bare: true},
+		Run: func(g Gomega, w *World) {
+			request, turn := carriedRequest(g, w, "first in this space")
+			finishAndAck(g, w, turn, request)
+		},
+	},
+	Scenario{
+		Name:  "mesh/bad-envelopes",
+		Rules: []Rule{"mesh.bad-envelope"},
+		Seat:  rig.SeatSpec{Channels: []string{"ops"}},
+		Run: func(g Gomega, w *World) {
+			var bad []*rig.Message
+			for _, spoil := range spoilers {
+				for _, letter := range []rig.Letter{{Kind: history.DM}, {Kind: history.RoleRequest, To: role}, {Kind: history.Mention, To: "ops"}} {
+					letter.Text, letter.Spoil = "do not show this", spoil
+					bad = append(bad, w.Peer.Send(letter))
+				}
+			}
+			good, turn := carriedDM(g, w, "this one is fine")
+			g.Expect(turn).To(CarryOnly(good))
+			finishAndAck(g, w, turn, good)
+
+			w.Pass(w.Moment)
+			g.Expect(bad).NotTo(ContainElement(BeCarried()))
+		},
+	},
+	Scenario{
+		Name:  "mesh/unknown-fields",
+		Rules: []Rule{"mesh.bad-envelope"},
+		Run: func(g Gomega, w *World) {
+			dm := w.Peer.Send(rig.Letter{Kind: history.DM, Text: "from a newer peer", Edit: func(envelope map[string]any) {
+				envelope["priority"] = map[string]int{"level": 3}
+				envelope["parts"] = append(envelope["parts"].([]any), map[string]any{"kind": "com.example.sticker", "name": "wave"})
+			}})
+			g.Expect(w.Host.NextTurn()).To(Carry(dm))
+		},
+	},
+)
+
+// absentUntilBound keeps the seat from its consumer on one stream.
+func absentUntilBound(name, stream string) Scenario {
+	return Scenario{
+		Name:   name,
+		Rules:  []Rule{"mesh.join"},
+		Manual: true,
+		Run: func(g Gomega, w *World) {
+			w.Link.Lose(func(p rig.Packet) bool {
+				return strings.HasPrefix(p.Subject, "$JS.API.CONSUMER.") && strings.Contains(p.Subject, stream)
+			})
+			w.Seat.Start()
+			w.Await("the seat to connect", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 0 })
+			w.Pass(2 * w.Moment)
+			g.Expect(w.Seat.Joined()).To(BeFalse(), "the seat must not appear before it has its consumer on %s", stream)
+
+			w.Link.Mend()
+			w.Seat.AwaitJoin()
+		},
+	}
+}
+
+type spoiler = func(subject string, envelope map[string]any) (string, []byte)
+
+var spoilers = []spoiler{
+	func(subject string, envelope map[string]any) (string, []byte) {
+		whole, _ := json.Marshal(envelope)
+		return subject, whole[:len(whole)-1]
+	},
+	edited(func(envelope map[string]any) { delete(envelope, "id") }),
+	edited(func(envelope map[string]any) { envelope["id"] = 7 }),
+	edited(func(envelope map[string]any) {
+		envelope["from"] = map[string]string{"id": rig.Owner + ".boss", "name": "boss"}
+	}),
+	func(subject string, envelope map[string]any) (string, []byte) {
+		const stranger = "stranger.peer"
+		envelope["from"] = map[string]string{"id": stranger, "name": "stranger"}
+		payload, _ := json.Marshal(envelope)
+		return strings.Replace(subject, rig.PeerPrincipal, stranger, 1), payload
+	},
+}
+
+func edited(edit func(envelope map[string]any)) spoiler {
+	return func(subject string, envelope map[string]any) (string, []byte) {
+		edit(envelope)
+		payload, _ := json.Marshal(envelope)
+		return subject, payload
+	}
+}

@@ -1,0 +1,137 @@
+package scenarios
+
+import (
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/control"
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+var managed = rig.SeatSpec{Managed: true}
+
+var _ = add(
+	Scenario{
+		Name:  "once/confirmed",
+		Rules: []Rule{"once.confirmed"},
+		Seat:  managed,
+		Run: func(g Gomega, w *World) {
+			task, turn := confirmedTask(g, w)
+			w.Manager.Notify()
+			turn.Finish()
+			settlesAs(g, w, task, "done")
+			g.Expect(task.Reports()).To(HaveLen(1))
+		},
+	},
+	Scenario{
+		Name:  "once/behind-a-turn",
+		Rules: []Rule{"once.confirmed"},
+		Seat:  managed,
+		Run: func(g Gomega, w *World) {
+			busy := humanTurn(g, w)
+			task := w.Manager.Offer("when you are free")
+			w.Pass(w.Moment)
+			busy.Finish()
+
+			turn := w.Host.NextTurn()
+			g.Expect(turn).To(CarryOnly(task))
+			w.Pass(w.Moment)
+			g.Expect(task.Reports()).To(BeEmpty())
+			turn.Finish()
+			settlesAs(g, w, task, "done")
+		},
+	},
+	Scenario{
+		Name:  "once/failed-turn",
+		Rules: []Rule{"once.failed-turn"},
+		Seat:  managed,
+		Run: func(g Gomega, w *World) {
+			task, turn := confirmedTask(g, w)
+			turn.Fail()
+			settlesAs(g, w, task, "blocked")
+		},
+	},
+	beforeTheAnswer("once/end-first", "once.end-first", 0, "unconfirmed", func(_ *World, turn *rig.Turn) { turn.Finish() }),
+	beforeTheAnswer("once/replayed-end", "once.which-end", 2, "done", func(w *World, _ *rig.Turn) { w.Host.ReplayEnd() }),
+	beforeTheAnswer("once/unpositioned-end", "once.which-end", 2, "unconfirmed", func(w *World, _ *rig.Turn) { replayWithoutPosition(w) }),
+	beforeTheAnswer("once/repeated-idle", "once.which-end", 1, "unconfirmed", func(w *World, _ *rig.Turn) { w.Host.ReplayEnd() }),
+	beforeTheAnswer("once/new-session", "once.which-end", 1, "unconfirmed", func(w *World, _ *rig.Turn) { w.Host.NewSession() }),
+	unanswered("once/submission-fails", control.StageRequest, control.Fail),
+	unanswered("once/never-answered", control.StageAnswer, control.Drop),
+	Scenario{
+		Name:  "once/manager-away",
+		Rules: []Rule{"once.no-answer"},
+		Needs: Fake,
+		Seat:  managed,
+		Run: func(g Gomega, w *World) {
+			submission := w.Host.HoldNext(control.StageRequest, control.AliasPrompt)
+			task := w.Manager.Offer("the manager is about to leave")
+			submission.Await()
+			w.Manager.SetAway(true)
+			submission.Release(control.Fail)
+			w.Eventually(task).Should(BeReported("unconfirmed"))
+
+			w.Manager.SetAway(false)
+			w.Await("the report to be sent again", func() bool { return len(task.Reports()) > 1 })
+			settlesAs(g, w, task, "unconfirmed")
+		},
+	},
+)
+
+// confirmedTask offers a task and returns it with its turn, once the submission has had time to be answered.
+func confirmedTask(g Gomega, w *World) (*rig.Message, *rig.Turn) {
+	task := w.Manager.Offer("summarise the log")
+	turn := w.Host.NextTurn()
+	g.Expect(turn).To(CarryOnly(task))
+	w.Pass(w.Moment)
+	g.Expect(task.Reports()).To(BeEmpty(), "a confirmation sends nothing")
+	return task, turn
+}
+
+// settlesAs checks the task's one verdict, and that it was submitted once.
+func settlesAs(g Gomega, w *World, task *rig.Message, report string) {
+	w.Await("a report on the task", func() bool { return len(task.Reports()) > 0 })
+	w.Manager.Notify()
+	w.Pass(2 * w.Moment)
+	g.Expect(task).To(BeReported(report))
+	g.Expect(task.Entries(history.Submitted)).To(HaveLen(1))
+}
+
+// beforeTheAnswer makes something happen while the task's turn runs and its submission is still unanswered.
+func beforeTheAnswer(name string, rule Rule, line int, report string, happen func(*World, *rig.Turn)) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{rule},
+		Line:  line,
+		Needs: Fake,
+		Seat:  managed,
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "an earlier turn")
+			answer := w.Host.HoldNext(control.StageAnswer, control.AliasPrompt)
+			task := w.Manager.Offer("summarise the log")
+			answer.Await()
+			happen(w, w.Host.NextTurn())
+			w.Pass(w.Moment)
+
+			answer.Open()
+			w.Pass(w.Moment)
+			w.Host.FinishTurns()
+			settlesAs(g, w, task, report)
+		},
+	}
+}
+
+func unanswered(name string, stage control.Stage, verdict control.Verdict) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{"once.no-answer"},
+		Needs: Fake,
+		Seat:  managed,
+		Run: func(g Gomega, w *World) {
+			gate := w.Host.HoldNext(stage, control.AliasPrompt)
+			task := w.Manager.Offer("summarise the log")
+			gate.Release(verdict)
+			settlesAs(g, w, task, "unconfirmed")
+		},
+	}
+}

@@ -1,0 +1,70 @@
+package scenarios
+
+import (
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+// role is the main seat's role.
+const role = rig.DefaultRole
+
+// carriedDM sends a DM and returns it with the open turn that carries it.
+func carriedDM(g Gomega, w *World, text string) (*rig.Message, *rig.Turn) {
+	dm := w.Peer.DM(text)
+	turn := w.Host.NextTurn()
+	g.Expect(turn).To(Carry(dm))
+	return dm, turn
+}
+
+// carriedRequest is carriedDM for a role request.
+func carriedRequest(g Gomega, w *World, text string) (*rig.Message, *rig.Turn) {
+	request := w.Peer.AskRole(role, text)
+	turn := w.Host.NextTurn()
+	g.Expect(turn).To(Carry(request))
+	return request, turn
+}
+
+// handledDM takes a DM all the way to its ack.
+func handledDM(g Gomega, w *World, text string) *rig.Message {
+	dm, turn := carriedDM(g, w, text)
+	finishAndAck(g, w, turn, dm)
+	return dm
+}
+
+// finishAndAck checks that the messages are acked once the turn finishes, and not before.
+func finishAndAck(g Gomega, w *World, turn *rig.Turn, messages ...*rig.Message) {
+	g.Expect(messages).NotTo(ContainElement(BeAcked()))
+	turn.Finish()
+	for _, m := range messages {
+		w.Eventually(m).Should(BeAcked())
+	}
+}
+
+// humanTurn types a prompt and returns its open turn, once the seat shows that it knows of it.
+func humanTurn(g Gomega, w *World) *rig.Turn {
+	typed := w.Host.Type("explain this file")
+	turn := w.Host.NextTurn()
+	g.Expect(turn).To(Carry(typed))
+	w.Eventually(w.Seat.Status).Should(Equal("working"))
+	return turn
+}
+
+// queued waits until a message has reached the busy seat, and checks that it stays there for a moment.
+func queued(g Gomega, w *World, m *rig.Message) *rig.Message {
+	w.Eventually(m).Should(BeDelivered())
+	w.Pass(w.Moment)
+	g.Expect(m.Submissions()).To(BeEmpty(), "%s must wait for the open turn", m)
+	return m
+}
+
+// staysHeld checks that a message is not settled in the next moment.
+func staysHeld(g Gomega, w *World, m *rig.Message) {
+	w.Pass(w.Moment)
+	g.Expect(m).NotTo(BeAcked())
+	g.Expect(m).NotTo(BeNaked())
+}
+
+// last is the latest of some entries.
+func last(entries []history.Entry) history.Entry { return entries[len(entries)-1] }
