@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +24,8 @@ type fidelityFlags struct {
 	opencode, json   string
 	update, skipSlow bool
 }
+
+var _ = register(fidelityCommand)
 
 func fidelityCommand() *cobra.Command {
 	var flags fidelityFlags
@@ -67,11 +68,8 @@ func (f *fidelityFlags) run(command *cobra.Command, patterns []string) error {
 		return exit.Usage(err)
 	}
 	report.WriteText(command.OutOrStdout())
-	if f.json != "" {
-		data, err := json.MarshalIndent(report, "", "  ")
-		if err := errors.Join(err, os.WriteFile(f.json, append(data, '\n'), 0o644)); err != nil {
-			return exit.Usage(err)
-		}
+	if err := writeFile(f.json, report.WriteJSON); err != nil {
+		return exit.Usage(err)
 	}
 	if !report.Passed {
 		return exit.With(exit.Failed, nil)

@@ -23,7 +23,7 @@ var (
 	cursor     = regexp.MustCompile(`\beyJ[\w-]{16,}(?:=|%3D)*`) // JSON in base64
 	date       = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z|\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT`)
 	port       = regexp.MustCompile(`(127\.0\.0\.1|localhost):\d+`)
-	stackTrace = regexp.MustCompile(`(\n\s+at [^\n]*[:)>][^\n]*)+`)
+	stackTrace = regexp.MustCompile(`(\n {4,}at [^\n]*)+`)
 	shellPath  = regexp.MustCompile(`^(/usr)?(/local)?/bin/(ba|z|da)?sh$`)
 )
 

@@ -1,6 +1,7 @@
 package fidelity
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -62,6 +63,14 @@ func (r Result) failed() bool { return r.Status == Failed || r.Status == Unfinis
 
 func (l LineReport) failed() bool {
 	return len(l.Added)+len(l.Removed) > 0 || slices.ContainsFunc(l.Cases, Result.failed)
+}
+
+// WriteJSON writes the whole report, listed differences included.
+func (r *Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
 }
 
 // How much of a value, and how many differences of a case, the text shows.

@@ -106,10 +106,32 @@ var v1Summaries = race{
 	Why:    "a turn's summary is written by a background task, which runs beside the turn's next step",
 }
 
-// addV1 adds cases that run turns.
+// v1Catalog is the race of any case that comes soon after a directory's first turn.
+var v1Catalog = race{
+	Name:     "catalog",
+	Events:   []string{"plugin.added", "catalog.updated", "reference.updated", "integration.updated"},
+	Optional: true,
+	Why:      "built-in plugins load in the background, for an unknown time after a directory's first turn",
+}
+
+// v1Progress is the race in a tool call that does not wait for the user.
+var v1Progress = race{
+	Name:     "progress",
+	Events:   []string{"message.part.updated properties.part.state.status=running"},
+	Optional: true,
+	Why:      "a tool starts before its call is stored, so its first reports of progress and that event may merge",
+}
+
+// racing adds races to a case.
+func racing(c one, races ...race) one {
+	c.Races = append(c.Races, races...)
+	return c
+}
+
+// addV1 adds cases with the races that any on 1.x can meet.
 func addV1(cases ...one) {
 	for _, c := range cases {
-		c.Races = append(c.Races, v1Summaries)
+		c.Races = append(c.Races, v1Summaries, v1Catalog)
 		add(c)
 	}
 }

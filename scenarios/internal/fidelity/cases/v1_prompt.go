@@ -51,7 +51,7 @@ func init() {
 		}},
 		one{Name: "v1/prompt/parts", Play: func(p *player) {
 			s := v1With(p)
-			s.post("/message", `{"noReply":true,"format":{"type":"text"},"parts":[
+			s.post("/message", `{"noReply":true,"parts":[
 				{"type":"text","text":"a","id":"prt_chosen","synthetic":true,"metadata":{"k":1},"time":{"start":1},"extra":1},
 				{"type":"text","text":"b","ignored":true},
 				{"type":"agent","name":"general"},

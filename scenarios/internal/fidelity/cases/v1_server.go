@@ -15,7 +15,7 @@ func gets(name string, setup *fidelity.Setup, paths ...string) one {
 }
 
 func init() {
-	add(
+	addV1(
 		one{Name: "v1/http/credentials", Play: func(p *player) {
 			p.Get("/global/health")
 			for _, path := range []string{"/global/health", "/session", "/zzz", "/api/health"} {
@@ -63,11 +63,19 @@ func init() {
 		gets("v1/listing/agents", v1Furnished, "/agent"),
 		gets("v1/listing/commands", v1Furnished, "/command", "/skill"),
 		gets("v1/listing/tools", nil, "/experimental/tool/ids"),
-		gets("v1/listing/project", nil, "/path", "/project/current", "/project", "/project/global/directories", "/vcs"),
+		gets("v1/listing/project", &fidelity.Setup{}, "/path", "/project/current", "/project", "/project/global/directories", "/vcs"),
 		gets("v1/listing/services", nil, "/lsp", "/mcp", "/formatter", "/experimental/resource", "/experimental/capabilities",
 			"/experimental/console", "/experimental/workspace", "/experimental/workspace/status"),
-		gets("v1/listing/next-api", v1Furnished, "/api/health", "/api/location", "/api/agent", "/api/integration", "/api/model",
-			"/api/provider", "/api/reference", "/api/command", "/api/skill"),
+		one{Name: "v1/preview/listings", Play: func(p *player) {
+			p.Get("/api/health")
+			p.Get("/api/location")
+			p.Get("/api/reference")
+			// What these list changes as a built-in catalog loads in the background.
+			for _, listing := range []string{"agent", "integration", "model", "provider", "command", "skill"} {
+				answer := v1Unrecorded(p, "/api/"+listing)
+				p.Note("GET /api/"+listing, []any{answer.Status, answer.Get("location").Value(), answer.Get("data").IsArray()})
+			}
+		}},
 
 		one{Name: "v1/instance/bad-config", Cold: true, Setup: &fidelity.Setup{Env: []string{"OPENCODE_CONFIG_CONTENT={"}}, Play: func(p *player) {
 			p.Get("/global/health")
@@ -76,8 +84,6 @@ func init() {
 		one{Name: "v1/stream/heartbeat", Slow: true, Play: func(p *player) {
 			p.Subscribe("second", "/event", "Last-Event-ID: evt_0").Until("server.connected", "server.heartbeat")
 		}},
-	)
-	addV1(
 		one{Name: "v1/stream/global", Play: func(p *player) {
 			global := p.Subscribe("global", "/global/event")
 			global.Until("server.connected")
@@ -87,7 +93,7 @@ func init() {
 			s.remove("")
 			global.Until("sync payload.syncEvent.type=session.deleted*")
 		}},
-		one{Name: "v1/instance/directories", Alone: true, Races: []race{v1Catalog}, Play: func(p *player) {
+		one{Name: "v1/instance/directories", Alone: true, Play: func(p *player) {
 			const other = "?directory=$WORK/other"
 			p.Write("other/file", "")
 			events := p.Subscribe("other", "/event"+other)
@@ -135,12 +141,4 @@ func init() {
 			p.Get("/config")
 		}},
 	)
-}
-
-// v1Catalog is the burst of events that follows a directory's first turn.
-var v1Catalog = race{
-	Name:     "catalog",
-	Events:   []string{"plugin.added", "catalog.updated", "reference.updated", "integration.updated"},
-	AnyOrder: true,
-	Why:      "built-in plugins load in the background of a directory's first turn",
 }

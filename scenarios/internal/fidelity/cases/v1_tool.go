@@ -2,12 +2,16 @@ package cases
 
 import "github.com/seatcheck/seatcheck/fakeopencode/script"
 
-// v1Progress is the race in every tool call.
-var v1Progress = race{
-	Name:     "progress",
-	Events:   []string{"message.part.updated properties.part.state.status=running"},
-	Optional: true,
-	Why:      "a tool starts before its call is stored, so its reports of progress merge with that one and with each other",
+// v1Running is the race in a tool call that waits for the user.
+var v1Running = race{
+	Name:   "running",
+	Events: v1Progress.Events,
+	Why:    "a tool starts before its call is stored, so it may ask before it is shown as running",
+}
+
+// v1Tool is [v1Turn] for a call of a tool.
+func v1Tool(name string, calls ...[]step) one {
+	return racing(v1Turn("tool/"+name, calls...), v1Progress)
 }
 
 // v1AskShell is a session's rule that makes the shell tool ask.
@@ -21,14 +25,14 @@ func (s v1Session) asked(command string) string {
 }
 
 func v1Permission(name string, reply func(s v1Session, request string)) one {
-	return one{Name: "v1/permission/" + name, Play: func(p *player) {
+	return one{Name: "v1/permission/" + name, Races: []race{v1Running}, Play: func(p *player) {
 		s := v1Create(p, v1AskShell)
 		reply(s, s.asked("echo hi"))
 	}}
 }
 
 func v1Question(name string, reply func(p *player, route string)) one {
-	return one{Name: "v1/question/" + name, Play: func(p *player) {
+	return one{Name: "v1/question/" + name, Races: []race{v1Running}, Play: func(p *player) {
 		s := v1With(p)
 		p.Reply(call("question", object{"questions": []object{{
 			"question": "Which?", "header": "Pick", "options": []object{{"label": "A", "description": "first"}},
@@ -49,15 +53,15 @@ func alone(c one) one {
 
 func init() {
 	addV1(
-		v1Turn("tool/shell", []step{{Shell: "echo hi"}}),
-		v1Turn("tool/shell-fails", []step{say("Trying."), {Shell: "echo no >&2; exit 3"}}),
-		v1Turn("tool/shell-silent", []step{call("bash", object{"command": "true", "description": "Does nothing"})}),
-		v1Turn("tool/shell-environment", []step{{Shell: `echo "$AGENT $OPENCODE ${OPENCODE_PID:+pid} $OPENCODE_SERVER_PASSWORD ${OPENCODE_SESSION_ID-none} $PWD"`}}),
-		v1Turn("tool/bad-arguments", []step{call("bash", object{})}),
-		v1Turn("tool/unknown", []step{call("zzz", object{"a": 1})}),
-		v1Turn("tool/subagent", []step{{Subagent: &script.Subagent{Prompt: "look"}}}, []step{say("found")}),
-		v1Turn("tool/unknown-subagent", []step{{Subagent: &script.Subagent{Prompt: "look", Agent: "zzz"}}}),
-		one{Name: "v1/tool/todo", Play: func(p *player) {
+		v1Tool("shell", []step{{Shell: "echo hi"}}),
+		v1Tool("shell-fails", []step{say("Trying."), {Shell: "echo no >&2; exit 3"}}),
+		v1Tool("shell-silent", []step{call("bash", object{"command": "true", "description": "Does nothing"})}),
+		v1Tool("shell-environment", []step{{Shell: `echo "$AGENT $OPENCODE ${OPENCODE_PID:+pid} $OPENCODE_SERVER_PASSWORD ${OPENCODE_SESSION_ID-none} $PWD"`}}),
+		v1Tool("bad-arguments", []step{call("bash", object{})}),
+		v1Tool("unknown", []step{call("zzz", object{"a": 1})}),
+		v1Tool("subagent", []step{{Subagent: &script.Subagent{Prompt: "look"}}}, []step{say("found")}),
+		v1Tool("unknown-subagent", []step{{Subagent: &script.Subagent{Prompt: "look", Agent: "zzz"}}}),
+		one{Name: "v1/tool/todo", Races: []race{v1Progress}, Play: func(p *player) {
 			s := v1With(p)
 			s.get("/todo")
 			p.Reply(call("todowrite", object{"todos": []object{
@@ -67,7 +71,7 @@ func init() {
 			s.ask(v1Prompt("go"))
 			s.get("/todo")
 		}},
-		one{Name: "v1/abort/during-shell", Play: func(p *player) {
+		one{Name: "v1/abort/during-shell", Races: []race{v1Progress}, Play: func(p *player) {
 			s := v1With(p)
 			p.Reply(step{Shell: "echo begun; sleep 60"})
 			s.send(v1Prompt("go"))
@@ -91,8 +95,11 @@ func init() {
 			s.post("/permissions/"+request, `{"response":"always"}`)
 			s.settle()
 			other := v1Create(s.player, v1AskShell)
-			s.Reply(step{Shell: "echo again"})
-			other.ask(v1Prompt("go"))
+			s.Unrecorded(func() {
+				s.Reply(step{Shell: "echo again"})
+				other.ask(v1Prompt("go"))
+			})
+			other.get("/message")
 		})),
 		v1Permission("reject", func(s v1Session, request string) {
 			s.Post("/permission/"+request+"/reply", `{"reply":"reject"}`)
@@ -107,7 +114,7 @@ func init() {
 			s.settleTwice()
 			s.Get("/permission")
 		})),
-		one{Name: "v1/permission/patterns", Play: func(p *player) {
+		one{Name: "v1/permission/patterns", Races: []race{v1Progress}, Play: func(p *player) {
 			s := v1Create(p, v1AskShell)
 			request := s.asked("git status --short && ls -l | wc -l; npm run build")
 			p.Unrecorded(func() {
