@@ -1,0 +1,82 @@
+// Package connector puts OpenCode on a Cotal mesh. [Spawn] is the command
+// `seat spawn` without its flag parsing, and with its network and its way of
+// starting OpenCode open to replacement.
+package connector
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+
+	"github.com/seatcheck/seatcheck/connector/internal/seat"
+	"github.com/seatcheck/seatcheck/connector/internal/settings"
+)
+
+type (
+	// Flags are those of `seat spawn`. The zero value gives none.
+	Flags = settings.Flags
+	// Settings is what the environment, the flags and the files that they name add up to.
+	Settings = settings.Settings
+	// OpenCode tells its version and starts its server.
+	OpenCode = seat.OpenCode
+	// Server is a running OpenCode server.
+	Server = seat.Server
+)
+
+// ParseFlags reads the arguments that follow `seat spawn`.
+func ParseFlags(args []string) (Flags, error) { return settings.ParseFlags(args) }
+
+// Options are all that a seat gets from outside. OpenCode is required.
+type Options struct {
+	// Env is the whole environment, as NAME=value. The process's own is never read.
+	Env   []string
+	Flags Flags
+
+	OpenCode OpenCode
+	// Dial reaches the broker, OpenCode and mcpx. Listen opens the bridge and the
+	// control socket. They default to the machine's own network.
+	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
+	Listen func(network, address string) (net.Listener, error)
+
+	// Stdout gets the [cotal-serve] line, and Stderr the [cotal-session] line.
+	// Either may be nil.
+	Stdout, Stderr io.Writer
+	// Logger defaults to text on Stderr.
+	Logger *slog.Logger
+}
+
+// Spawn runs a seat until it ends, and leaves nothing running. Cancelling ctx is a
+// clean stop, for which it returns nil.
+func Spawn(ctx context.Context, options Options) error {
+	options.fillDefaults()
+	loaded, err := settings.Load(options.Env, options.Flags)
+	if err != nil {
+		return err
+	}
+	for _, note := range loaded.Notes {
+		options.Logger.Warn(note)
+	}
+	return seat.Run(ctx, seat.Config{
+		Settings: loaded, OpenCode: options.OpenCode, Dial: options.Dial, Listen: options.Listen,
+		Stdout: options.Stdout, Stderr: options.Stderr, Log: options.Logger,
+	}, addFeatures)
+}
+
+func (o *Options) fillDefaults() {
+	if o.Dial == nil {
+		o.Dial = new(net.Dialer).DialContext
+	}
+	if o.Listen == nil {
+		o.Listen = net.Listen
+	}
+	if o.Stdout == nil {
+		o.Stdout = io.Discard
+	}
+	if o.Stderr == nil {
+		o.Stderr = io.Discard
+	}
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.NewTextHandler(o.Stderr, nil))
+	}
+}

@@ -1,0 +1,98 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+// maxRevivals bounds the attempts to run one stored prompt, so that a host that
+// runs nothing cannot keep a role request from a healthy holder.
+const maxRevivals = 3
+
+// inspectTimeout leaves time to renew after a host that does not answer.
+func inspectTimeout(ackWait time.Duration) time.Duration { return min(SubmitTimeout, ackWait/4) }
+
+// check is a batch's routine: make sure that it is still held, then renew it.
+func (m *Machine) check(b *batch) {
+	if b.stopped {
+		m.settle(b, turn.Stopped)
+		return
+	}
+	b.checkAt = time.Time{}
+	m.inspect(b, true)
+}
+
+func (m *Machine) inspect(b *batch, routine bool) {
+	if !b.stopped {
+		m.emit(m.inspection(b, routine))
+	}
+}
+
+func (m *Machine) inspection(b *batch, routine bool) Inspect {
+	b.inspection++
+	return Inspect{
+		Session: b.session, Prompt: b.lastPrompt(), Since: b.sentAt,
+		Routine: routine, Timeout: inspectTimeout(m.ackWaitOf(b)), serial: b.inspection,
+	}
+}
+
+// Inspected reports what an [Inspect] found. The report is nil if the host gave none.
+func (m *Machine) Inspected(inspect Inspect, report *turn.Report) {
+	b := m.batchIn(inspect.Session)
+	if b == nil || b.stopped {
+		return
+	}
+	if b.lastPrompt() == inspect.Prompt {
+		switch {
+		case report != nil && report.Stage == turn.Ended:
+			m.conclude(b, report.Outcome)
+		case inspect.serial == b.inspection && !b.unanswered:
+			m.reconcile(b, inspect, report)
+		}
+	}
+	if m.batchIn(b.session) == b && b.checkAt.IsZero() {
+		m.renew(b)
+	}
+}
+
+// reconcile deals with a batch whose turn, if it has one, has not ended.
+func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
+	switch {
+	case report == nil:
+		if b.refused {
+			m.abandon(b)
+		}
+	case report.Stage == turn.Missing && inspect.Withdraw && b.session == m.session:
+		b.prompts = nil
+		m.send(b, b.text)
+	case report.Stage == turn.Missing:
+		if b.refused || inspect.Withdraw || m.due(b.sentAt.Add(SubmitTimeout)) {
+			m.abandon(b)
+		}
+	default:
+		b.refused = false
+		startedSince := b.session == m.session && m.busy()
+		if report.Stage == turn.Waiting && !report.Busy && !startedSince {
+			m.revive(b)
+		}
+	}
+}
+
+// revive makes a stranded prompt run without showing its text twice. A typed
+// prompt and a task cannot be submitted again, so they get a nudge on any host.
+func (m *Machine) revive(b *batch) {
+	b.revivals++
+	switch {
+	case b.revivals > maxRevivals:
+		m.abandon(b)
+	case m.config.CanWithdraw && !b.typed && b.task == nil:
+		withdrawal := m.inspection(b, false)
+		withdrawal.Withdraw = true
+		m.emit(withdrawal)
+	case b.session != m.session:
+		m.abandon(b)
+	default:
+		m.send(b, nudge)
+	}
+}

@@ -1,0 +1,154 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+const (
+	pageSize = "20"
+	// clockSlack covers a prompt that was dated a little before the seat heard of it.
+	clockSlack = time.Minute
+)
+
+// A message is a stored message, as far as it tells of turns.
+type message struct {
+	id, parent string
+	kind       messageKind
+	// created and completed are epoch milliseconds.
+	created, completed int64
+	// outcome is how the turn ended if this was its last message. It is empty for one
+	// that cannot be the last of a turn that ended well or was stopped.
+	outcome turn.Outcome
+}
+
+type messageKind int
+
+const (
+	otherMessage messageKind = iota
+	promptMessage
+	stepMessage
+	// endMessage is the mark with which 2.x closes a turn.
+	endMessage
+)
+
+// A fate is what the messages say of a prompt. If its stage is Running, the outcome
+// is the one that holds should the session be idle.
+type fate struct {
+	stage   turn.Stage
+	outcome turn.Outcome
+}
+
+// A Query asks about a session and, unless Prompt is empty, one of its prompts.
+type Query struct {
+	Session, Prompt string
+	// Since is when the prompt was sent. Older messages are not read.
+	Since time.Time
+	// Routine says that whatever was under way has had time to show in the messages.
+	Routine bool
+}
+
+// Busy asks the server whether a session is running a turn.
+func (h *Host) Busy(ctx context.Context, session string) (bool, error) {
+	info, err := h.Session(ctx, session)
+	if err != nil {
+		return false, err
+	}
+	return h.client.routes.busy(ctx, info)
+}
+
+// Withdraw takes back a 2.x prompt that waits. It does nothing to one that has run.
+func (h *Host) Withdraw(ctx context.Context, session, prompt string) error {
+	return v2Routes{h.client}.withdraw(ctx, session, prompt)
+}
+
+// Inspect reads the server's own state, which holds when events are lost or late.
+// If it shows that a turn is over, observers get that turn's [TurnEnded] first.
+func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
+	h.mu.Lock()
+	s := h.session(query.Session)
+	moves, running, endHeard := s.moves, s.running, s.endHeard
+	taken := slices.Contains(s.taken, query.Prompt)
+	h.mu.Unlock()
+
+	busy, err := h.Busy(ctx, query.Session)
+	if err != nil {
+		return turn.Report{}, err
+	}
+	found, latest, err := h.read(ctx, query, taken, busy && running && taken && !endHeard)
+	if err == nil && !busy {
+		// A turn may have begun while the messages were read.
+		busy, err = h.Busy(ctx, query.Session)
+	}
+	if err != nil {
+		return turn.Report{}, err
+	}
+	// The status can stay busy after a turn. It is overruled only by events and messages together.
+	stepOpen := latest.kind == stepMessage && latest.outcome == ""
+	eventsSayIdle := endHeard || !running && found.stage != turn.Running
+	if query.Routine && eventsSayIdle && !stepOpen {
+		busy = false
+	}
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch {
+	case s.moves != moves:
+		busy = true
+	case !busy && s.running:
+		h.end(s, cmp.Or(latest.outcome, turn.Failed), nil)
+	}
+	if found.stage == turn.Running && !busy {
+		found.stage = turn.Ended
+	}
+	report := turn.Report{Busy: busy, Stage: found.stage}
+	if found.stage == turn.Ended {
+		report.Outcome = cmp.Or(found.outcome, turn.Failed)
+	}
+	return report, nil
+}
+
+// read finds the prompt's fate, and the session's latest step or end. If all else says
+// that its turn is running, the newest page is enough, however long that turn is.
+func (h *Host) read(ctx context.Context, query Query, taken, running bool) (found fate, latest message, err error) {
+	routes := h.client.routes
+	// A prompt moves from parked to listed, so looking in that order cannot miss it.
+	parked := false
+	if query.Prompt != "" && !taken {
+		if parked, err = routes.parked(ctx, query.Session, query.Prompt); err != nil {
+			return fate{}, message{}, err
+		}
+	}
+	if parked {
+		found.stage = turn.Waiting
+	}
+	var messages []message
+	for cursor := ""; ; {
+		page, older, err := routes.page(ctx, query.Session, cursor)
+		if err != nil {
+			return fate{}, message{}, err
+		}
+		for _, m := range page {
+			if latest.id == "" && (m.kind == stepMessage || m.kind == endMessage) {
+				latest = m
+			}
+		}
+		if i := slices.IndexFunc(page, func(m message) bool { return m.id == query.Prompt }); i >= 0 {
+			messages = append(messages, page[:i+1]...)
+			slices.Reverse(messages)
+			return routes.judge(messages, taken), latest, nil
+		}
+		if running && latest.kind == stepMessage {
+			return fate{stage: turn.Running}, latest, nil
+		}
+		if parked || query.Prompt == "" || older == "" || len(page) == 0 ||
+			page[len(page)-1].created < query.Since.Add(-clockSlack).UnixMilli() {
+			return found, latest, nil
+		}
+		messages, cursor = append(messages, page...), older
+	}
+}

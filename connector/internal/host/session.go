@@ -1,0 +1,160 @@
+package host
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+const (
+	lookupTimeout = 5 * time.Second
+	// rememberedIDs is how many prompts or messages of a session are told apart.
+	rememberedIDs = 64
+)
+
+// A Session is as OpenCode described it when the seat first saw it.
+type Session struct {
+	ID string
+	// Parent is empty for a top-level session.
+	Parent                    string
+	Title, Directory, Version string
+	Created                   time.Time
+}
+
+// session is all that the Host knows of one. It is guarded by h.mu.
+type session struct {
+	id string
+	// info is empty for a session that is known only from its turns.
+	info    Session
+	adopted bool
+	env     environment
+
+	running bool
+	// moves counts starts, steps and ends, so that an inspection can tell that it was overtaken.
+	moves int
+	// endHeard says that nothing has begun since the last closing event.
+	endHeard bool
+	// carried are the prompts of the running turn. taken also has those of earlier ones.
+	carried, taken []string
+	permissions    []string
+
+	v1 v1Turn
+	v2 v2Turn
+}
+
+func (h *Host) session(id string) *session {
+	if h.sessions[id] == nil {
+		h.sessions[id] = &session{id: id, env: environment{writing: make(chan struct{}, 1)}}
+	}
+	return h.sessions[id]
+}
+
+// CreateSession makes a top-level session, which is then [Driven]. The model, as
+// provider/model, and the variant may be empty.
+func (h *Host) CreateSession(ctx context.Context, title, model, variant string) (Session, error) {
+	info, err := h.client.routes.createSession(ctx, title, model, variant)
+	if err != nil {
+		return Session{}, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.created(info)
+	return info, nil
+}
+
+// Session describes a session, and asks the server only about one that is new to it.
+func (h *Host) Session(ctx context.Context, id string) (Session, error) {
+	h.mu.Lock()
+	info := h.session(id).info
+	h.mu.Unlock()
+	if info.ID != "" {
+		return info, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	info, err := h.client.routes.session(ctx, id)
+	if err != nil {
+		return Session{}, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.session(id).info = info
+	return info, nil
+}
+
+// created takes in a new session. Its event may trail a later session's first prompt.
+func (h *Host) created(info Session) {
+	s := h.session(info.ID)
+	if s.info.ID == "" {
+		s.info = info
+	}
+	if !info.Created.Before(h.driven.Created) {
+		h.adopt(info)
+	}
+	if h.Line() == 2 && h.ctx.Err() == nil {
+		h.running.Go(func() { h.putEnvironment(h.ctx, info.ID) })
+	}
+}
+
+// adopt moves the seat to a top-level session that it has not driven before.
+func (h *Host) adopt(info Session) {
+	if s := h.session(info.ID); info.Parent == "" && !s.adopted {
+		s.adopted, h.driven = true, info
+		h.emit(Driven{info})
+		if s.running {
+			h.emit(TurnStarted{s.id})
+		}
+	}
+}
+
+func (h *Host) deleted(id string) {
+	delete(h.sessions, id)
+	h.emit(Deleted{id})
+}
+
+// advance notes that a turn is under way, and starts one if none was.
+func (h *Host) advance(s *session) {
+	s.moves++
+	s.endHeard = false
+	if !s.running {
+		s.running = true
+		h.emit(TurnStarted{s.id})
+	}
+}
+
+func (s *session) take(prompts ...string) {
+	for _, prompt := range prompts {
+		if !slices.Contains(s.carried, prompt) {
+			s.carried = append(s.carried, prompt)
+			s.taken = remember(s.taken, prompt)
+		}
+	}
+}
+
+func (h *Host) hearEnd(s *session) {
+	s.endHeard = true
+	h.emit(EndHeard{s.id})
+}
+
+func (h *Host) end(s *session, outcome turn.Outcome, carried []string) {
+	s.moves++
+	s.running, s.carried, s.permissions = false, nil, nil
+	s.v1.step, s.v2.step = v1Step{}, v2Step{}
+	h.emit(TurnEnded{Session: s.id, Outcome: outcome, Carried: carried})
+}
+
+// permission notes that a request was made, or has been answered.
+func (h *Host) permission(s *session, request string, open bool) {
+	s.permissions = slices.DeleteFunc(s.permissions, func(id string) bool { return id == request })
+	if open {
+		s.permissions = append(s.permissions, request)
+	}
+	h.emit(Waiting{Session: s.id, Waiting: len(s.permissions) > 0})
+}
+
+// remember appends to a list that keeps only its last rememberedIDs.
+func remember(ids []string, id string) []string {
+	return append(ids[max(0, len(ids)+1-rememberedIDs):], id)
+}

@@ -1,0 +1,177 @@
+package host
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+type v1Routes struct{ *Client }
+
+func v1SessionPath(id string) string { return "/session/" + url.PathEscape(id) }
+
+func (v1Routes) pokePath() string { return "/session?limit=1" }
+
+func (r v1Routes) models(ctx context.Context) (models []Model, err error) {
+	var listing struct {
+		All []struct {
+			ID     string
+			Models map[string]struct{ Variants map[string]struct{} }
+		}
+	}
+	err = r.get(ctx, "/provider", &listing)
+	for _, provider := range listing.All {
+		for _, id := range slices.Sorted(maps.Keys(provider.Models)) {
+			models = append(models, Model{provider.ID + "/" + id, slices.Sorted(maps.Keys(provider.Models[id].Variants))})
+		}
+	}
+	return models, err
+}
+
+// v1Info is a session or a message. Events carry both under one name.
+type v1Info struct {
+	ID, ParentID string
+	Time         struct{ Created, Completed int64 }
+
+	Title, Directory, Version string
+
+	Role, Finish string
+	Error        *v1Error
+}
+
+type v1Error struct {
+	Name string
+	Data struct{ Message string }
+}
+
+func (e *v1Error) outcome() turn.Outcome {
+	if e.Name == "MessageAbortedError" {
+		return turn.Stopped
+	}
+	return turn.Failed
+}
+
+func (i v1Info) session() Session {
+	return Session{
+		ID: i.ID, Parent: i.ParentID, Title: i.Title, Directory: i.Directory, Version: i.Version,
+		Created: time.UnixMilli(i.Time.Created),
+	}
+}
+
+// outcome is how the turn ends if this assistant message is its last.
+func (i v1Info) outcome() turn.Outcome {
+	switch {
+	case i.Error != nil:
+		return i.Error.outcome()
+	case i.Time.Completed == 0, i.Finish == "tool-calls":
+		return ""
+	case i.Finish == "":
+		return turn.Stopped // An abort during the wait for a retry leaves no other trace.
+	case i.Finish == "length":
+		return turn.CutByLength
+	}
+	return turn.Finished
+}
+
+// createSession leaves the model to the config's default agent.
+func (r v1Routes) createSession(ctx context.Context, title, _, _ string) (Session, error) {
+	var info v1Info
+	err := r.send(ctx, http.MethodPost, "/session", map[string]string{"title": title}, &info)
+	return info.session(), err
+}
+
+func (r v1Routes) session(ctx context.Context, id string) (Session, error) {
+	var info v1Info
+	err := r.get(ctx, v1SessionPath(id), &info)
+	return info.session(), err
+}
+
+func (r v1Routes) submit(ctx context.Context, session, prompt, text string) error {
+	body := struct {
+		MessageID string     `json:"messageID"`
+		Parts     []textPart `json:"parts"`
+	}{prompt, []textPart{{Type: "text", Text: text}}}
+	return r.send(ctx, http.MethodPost, v1SessionPath(session)+"/prompt_async", body, nil)
+}
+
+func (r v1Routes) busy(ctx context.Context, session Session) (bool, error) {
+	var statuses map[string]struct{ Type string }
+	err := r.get(ctx, "/session/status?"+url.Values{"directory": {session.Directory}}.Encode(), &statuses)
+	status, listed := statuses[session.ID]
+	return listed && status.Type != "idle", err
+}
+
+func (r v1Routes) page(ctx context.Context, session, cursor string) ([]message, string, error) {
+	query := url.Values{"limit": {pageSize}}
+	if cursor != "" {
+		query.Set("before", cursor)
+	}
+	var stored []struct {
+		Info  v1Info
+		Parts []struct{ State struct{ Error string } }
+	}
+	header, err := r.do(ctx, http.MethodGet, v1SessionPath(session)+"/message?"+query.Encode(), nil, &stored)
+	if err != nil {
+		return nil, "", err
+	}
+	var page []message
+	for _, s := range slices.Backward(stored) {
+		m := message{id: s.Info.ID, parent: s.Info.ParentID, kind: promptMessage, created: s.Info.Time.Created, completed: s.Info.Time.Completed}
+		if s.Info.Role == "assistant" {
+			m.kind, m.outcome = stepMessage, s.Info.outcome()
+		}
+		for _, part := range s.Parts {
+			if m.outcome == "" && m.completed != 0 && v1Declined(part.State.Error) {
+				m.outcome = turn.Stopped
+			}
+		}
+		page = append(page, m)
+	}
+	return page, header.Get("X-Next-Cursor"), nil
+}
+
+// v1Declined tells whether a tool's error is the user's plain no, which ends the turn.
+// A rejection with feedback goes on after these words.
+func v1Declined(toolError string) bool {
+	return strings.HasSuffix(toolError, "rejected permission to use this specific tool call.") ||
+		strings.HasSuffix(toolError, "dismissed this question")
+}
+
+func (v1Routes) parked(context.Context, string, string) (bool, error) { return false, nil }
+
+// judge does not take a later step for proof that the prompt was taken in: a prompt
+// that a hook held up is filed before steps that never saw it.
+func (v1Routes) judge(messages []message, taken bool) fate {
+	first := slices.IndexFunc(messages, func(m message) bool {
+		return m.kind == stepMessage && (taken || m.parent == messages[0].id)
+	})
+	if first < 0 {
+		return fate{stage: turn.Waiting}
+	}
+	// Nothing marks the end of a turn, so only the session's status can say that it came.
+	found := fate{stage: turn.Running}
+	for i := first; i < len(messages); i++ {
+		step := messages[i]
+		if step.kind != stepMessage {
+			continue
+		}
+		found.outcome = step.outcome
+		queued := i+1 < len(messages) && messages[i+1].kind == promptMessage && messages[i+1].created <= step.completed
+		goesOn := step.outcome == "" || queued && (step.outcome == turn.Finished || step.outcome == turn.CutByLength)
+		if step.completed == 0 || !goesOn {
+			break
+		}
+	}
+	return found
+}
+
+func (r v1Routes) toast(ctx context.Context, title, message, variant string) error {
+	body := map[string]string{"title": title, "message": message, "variant": variant}
+	return r.send(ctx, http.MethodPost, "/tui/show-toast", body, nil)
+}

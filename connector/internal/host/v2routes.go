@@ -1,0 +1,176 @@
+package host
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+type v2Routes struct{ *Client }
+
+func v2SessionPath(id string) string { return "/api/session/" + url.PathEscape(id) }
+
+func (v2Routes) pokePath() string { return "/api/model" }
+
+func (r v2Routes) models(ctx context.Context) (models []Model, err error) {
+	var listing struct {
+		Data []struct {
+			ID, ProviderID string
+			Variants       []struct{ ID string }
+		}
+	}
+	err = r.get(ctx, "/api/model", &listing)
+	for _, listed := range listing.Data {
+		model := Model{ID: listed.ProviderID + "/" + listed.ID}
+		for _, variant := range listed.Variants {
+			model.Variants = append(model.Variants, variant.ID)
+		}
+		models = append(models, model)
+	}
+	return models, err
+}
+
+type v2Model struct {
+	ID         string `json:"id"`
+	ProviderID string `json:"providerID"`
+	Variant    string `json:"variant,omitempty"`
+}
+
+type v2Session struct {
+	ID, ParentID, Title, Version string
+	Location                     struct{ Directory string }
+	Time                         struct{ Created int64 }
+}
+
+func (s v2Session) session() Session {
+	return Session{
+		ID: s.ID, Parent: s.ParentID, Title: s.Title, Directory: s.Location.Directory, Version: s.Version,
+		Created: time.UnixMilli(s.Time.Created),
+	}
+}
+
+func (r v2Routes) createSession(ctx context.Context, title, model, variant string) (Session, error) {
+	body := struct {
+		Title string   `json:"title"`
+		Model *v2Model `json:"model,omitempty"`
+	}{Title: title}
+	if provider, id, pinned := strings.Cut(model, "/"); pinned {
+		body.Model = &v2Model{ID: id, ProviderID: provider, Variant: variant}
+	}
+	var answer struct{ Data v2Session }
+	err := r.send(ctx, http.MethodPost, "/api/session", body, &answer)
+	return answer.Data.session(), err
+}
+
+func (r v2Routes) session(ctx context.Context, id string) (Session, error) {
+	var answer struct{ Data v2Session }
+	err := r.get(ctx, v2SessionPath(id), &answer)
+	return answer.Data.session(), err
+}
+
+func (r v2Routes) submit(ctx context.Context, session, prompt, text string) error {
+	return r.send(ctx, http.MethodPost, v2SessionPath(session)+"/prompt", map[string]string{"id": prompt, "text": text}, nil)
+}
+
+func (r v2Routes) busy(ctx context.Context, session Session) (bool, error) {
+	var active struct{ Data map[string]struct{} }
+	err := r.get(ctx, "/api/session/active", &active)
+	_, listed := active.Data[session.ID]
+	return listed, err
+}
+
+type v2Message struct {
+	ID, Type, Outcome string
+	Time              struct{ Created, Completed int64 }
+	Error             struct{ Type string }
+	Content           []struct {
+		State struct{ Error struct{ Message string } }
+	}
+}
+
+func (stored v2Message) message() message {
+	m := message{id: stored.ID, created: stored.Time.Created, completed: stored.Time.Completed}
+	switch stored.Type {
+	case "user":
+		// It is listed as a step takes it in, which may be long before that step's own message.
+		m.kind = stepMessage
+	case "idle":
+		m.kind, m.outcome = endMessage, v2Outcome(stored.Outcome, true)
+	case "assistant":
+		m.kind = stepMessage
+		// A plain rejection and a shutdown both abort the step, and leave no idle message.
+		if stored.Error.Type == "aborted" {
+			m.outcome = turn.Failed
+			for _, content := range stored.Content {
+				if strings.Contains(content.State.Error.Message, "user declined") {
+					m.outcome = turn.Stopped
+				}
+			}
+		}
+	}
+	return m
+}
+
+func v2Outcome(end string, byUser bool) turn.Outcome {
+	switch {
+	case end == "succeeded":
+		return turn.Finished
+	case end == "interrupted" && byUser:
+		return turn.Stopped
+	}
+	return turn.Failed
+}
+
+func (r v2Routes) page(ctx context.Context, session, cursor string) ([]message, string, error) {
+	query := url.Values{"limit": {pageSize}}
+	if cursor != "" {
+		query.Set("cursor", cursor)
+	}
+	var answer struct {
+		Data   []v2Message
+		Cursor struct{ Next string }
+	}
+	err := r.get(ctx, v2SessionPath(session)+"/message?"+query.Encode(), &answer)
+	page := make([]message, len(answer.Data))
+	for i, stored := range answer.Data {
+		page[i] = stored.message()
+	}
+	return page, answer.Cursor.Next, err
+}
+
+func (r v2Routes) parked(ctx context.Context, session, prompt string) (bool, error) {
+	type item struct{ ID string }
+	var inbox struct{ Data []item }
+	err := r.get(ctx, v2SessionPath(session)+"/inbox", &inbox)
+	return slices.Contains(inbox.Data, item{prompt}), err
+}
+
+// judge can rely on the list: a prompt enters it when a turn takes it in.
+func (v2Routes) judge(messages []message, _ bool) fate {
+	for i, m := range messages {
+		marked := i+1 < len(messages) && messages[i+1].kind == endMessage
+		switch {
+		case m.kind == endMessage:
+			return fate{turn.Ended, m.outcome}
+		case m.outcome != "" && !marked:
+			return fate{turn.Running, m.outcome}
+		}
+	}
+	return fate{stage: turn.Running}
+}
+
+func (r v2Routes) withdraw(ctx context.Context, session, prompt string) error {
+	return r.send(ctx, http.MethodDelete, v2SessionPath(session)+"/inbox/"+url.PathEscape(prompt), nil, nil)
+}
+
+func (r v2Routes) putEnvironment(ctx context.Context, session string, variables map[string]string) error {
+	body := map[string]map[string]string{"variables": variables}
+	return r.send(ctx, http.MethodPut, v2SessionPath(session)+"/environment", body, nil)
+}
+
+func (v2Routes) toast(context.Context, string, string, string) error { return nil }
