@@ -31,19 +31,19 @@ func (l *Link) Joined() []ChannelInfo {
 	return joined
 }
 
-// MayRead reports whether the read ACL covers a channel or pattern.
-func (l *Link) MayRead(pattern string) bool {
-	return channel.Allowed(l.config.Channels.AllowSubscribe, pattern)
+// CheckReadable refuses what is not a channel or pattern inside the read ACL.
+func (l *Link) CheckReadable(pattern string) error {
+	if err := channel.CheckPattern(pattern); err != nil || channel.Allowed(l.config.Channels.AllowSubscribe, pattern) {
+		return err
+	}
+	return fmt.Errorf("#%s is outside the channels that this seat may read (allowSubscribe)", pattern)
 }
 
 // Join subscribes to a channel or pattern, hands its history to Arrived and
 // says how much that was. To join again does nothing.
 func (l *Link) Join(ctx context.Context, pattern string) (backfilled int, err error) {
-	if err := channel.CheckPattern(pattern); err != nil {
+	if err := l.CheckReadable(pattern); err != nil {
 		return 0, err
-	}
-	if !l.MayRead(pattern) {
-		return 0, fmt.Errorf("#%s is outside the channels that this seat may read (allowSubscribe)", pattern)
 	}
 	var history []Arrival
 	err = l.whileReading(ctx, func() error {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/channel"
 )
@@ -39,14 +38,15 @@ type Arrival struct {
 	From   Sender
 	// Text is every part of the message, as the sender wrote it.
 	Text               string
-	Sent               time.Time
 	ReplyTo, ContextID string
 
 	// Mention is set on a channel post that names the seat. Recallable then says
 	// whether the channel replays, so that the post can be read again.
 	Mention, Recallable bool
-	// Historical is set on what a backfill or a recall read.
+	// Historical is set on what a backfill or a recall read. Sequence is then the
+	// post's place in the chat stream.
 	Historical bool
+	Sequence   uint64
 	// Delivery is nil for a channel post, which needs no ack.
 	Delivery *Delivery
 }
@@ -54,7 +54,7 @@ type Arrival struct {
 // envelope is a message on the wire. Part is what one element of parts holds.
 type envelope[Part any] struct {
 	ID        string   `json:"id"`
-	TS        float64  `json:"ts"`
+	TS        int64    `json:"ts"`
 	Space     string   `json:"space"`
 	From      Sender   `json:"from"`
 	Channel   string   `json:"channel,omitempty"`
@@ -121,7 +121,6 @@ func (n names) parse(subject string, body []byte) (Arrival, error) {
 	if arrival.From.Name == "" {
 		arrival.From.Name = sender
 	}
-	arrival.Sent = time.UnixMilli(int64(message.TS))
 	arrival.ReplyTo, arrival.ContextID = message.ReplyTo, message.ContextID
 	arrival.Mention = arrival.Kind == Channel && slices.Contains(normalMentions(message.Mentions), normalName(n.Name))
 	return arrival, nil
@@ -143,14 +142,14 @@ func (n names) parseSubject(subject string) (arrival Arrival, sender string, err
 			from = tokens[1:3]
 		}
 	}
-	if sender = strings.Join(from, "."); !IsPrincipal(sender) {
+	if sender = strings.Join(from, "."); !isPrincipal(sender) {
 		return Arrival{}, "", errors.New("the subject names no valid sender and target")
 	}
 	return arrival, sender, nil
 }
 
-// IsPrincipal reports whether id is an address of the form owner.actor.
-func IsPrincipal(id string) bool {
+// isPrincipal reports whether id is an address of the form owner.actor.
+func isPrincipal(id string) bool {
 	owner, actor, _ := strings.Cut(id, ".")
 	user, isUser := strings.CutPrefix(owner, "u_")
 	isUser = isUser && len(user) == 26 && strings.Trim(user, "abcdefghijklmnopqrstuvwxyz234567") == ""

@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (l *Link) Recall(ctx context.Context, since time.Time) (posts []Arrival, er
 		}
 		return nil
 	})
-	slices.SortStableFunc(posts, func(a, b Arrival) int { return a.Sent.Compare(b.Sent) })
+	slices.SortFunc(posts, func(a, b Arrival) int { return cmp.Compare(a.Sequence, b.Sequence) })
 	return posts, err
 }
 
@@ -63,14 +64,14 @@ func (l *Link) readHistory(ctx context.Context, c *Conn, span span) ([]Arrival, 
 		return nil, nil
 	}
 	var posts []Arrival
-	err = l.scan(ctx, c, span, func(msg jetstream.Msg, stored time.Time) {
+	err = l.scan(ctx, c, span, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) {
 		post, err := l.names.parse(msg.Subject(), msg.Data())
 		info := registry.Lookup(post.Target)
-		tooOld := info.ReplayWindow > 0 && time.Since(stored) > info.ReplayWindow
+		tooOld := info.ReplayWindow > 0 && time.Since(meta.Timestamp) > info.ReplayWindow
 		if err != nil || !l.hears(post, l.names.posts(span.pattern)) || !info.Replay || tooOld {
 			return
 		}
-		post.Historical, post.Recallable = true, true
+		post.Historical, post.Recallable, post.Sequence = true, true, meta.Sequence.Stream
 		posts = appendLatest(posts, post, historyLimit)
 	})
 	if err != nil {
@@ -80,7 +81,7 @@ func (l *Link) readHistory(ctx context.Context, c *Conn, span span) ([]Arrival, 
 }
 
 // scan visits the messages of a span through a consumer that lasts as long.
-func (l *Link) scan(ctx context.Context, c *Conn, span span, visit func(jetstream.Msg, time.Time)) error {
+func (l *Link) scan(ctx context.Context, c *Conn, span span, visit func(jetstream.Msg, *jetstream.MsgMetadata)) error {
 	consumer, err := l.openHistory(ctx, c, span)
 	if err != nil {
 		return err
@@ -97,7 +98,7 @@ func (l *Link) scan(ctx context.Context, c *Conn, span span, visit func(jetstrea
 		pending = 0
 		for msg := range batch.Messages() {
 			if meta, err := msg.Metadata(); err == nil && meta.Sequence.Stream <= span.through {
-				visit(msg, meta.Timestamp)
+				visit(msg, meta)
 				pending = meta.NumPending
 			} else {
 				pending = 0

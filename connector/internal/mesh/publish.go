@@ -58,10 +58,21 @@ func (l *Link) SetContext(sessionID string) {
 	l.contextID = sessionID
 }
 
-// MayPost reports whether the seat may post on a channel. An open space
-// enforces nothing.
-func (l *Link) MayPost(name string) bool {
-	return !l.bindsOnly() || channel.Allowed(l.config.Channels.AllowPublish, name)
+// CheckTarget refuses what the seat cannot send a message of that kind to. An
+// open space enforces no post ACL.
+func (l *Link) CheckTarget(kind Kind, target string) error {
+	switch {
+	case kind == DM && !isPrincipal(target):
+		return fmt.Errorf("%q is not an id of the form owner.actor", target)
+	case kind == Role && !channel.IsToken(target):
+		return fmt.Errorf("%q is not a role: use letters, digits, - and _", target)
+	case kind != Channel:
+		return nil
+	}
+	if err := channel.Check(target); err != nil || !l.bindsOnly() || channel.Allowed(l.config.Channels.AllowPublish, target) {
+		return err
+	}
+	return fmt.Errorf("post on #%s: %w (allowPublish)", target, ErrDenied)
 }
 
 // Publish stores a message, once. After an error other than this package's own,
@@ -107,12 +118,15 @@ func (c *Conn) explainPublish(subject string, err error) error {
 
 // seal addresses a message and wraps it in its envelope.
 func (l *Link) seal(message Message) (subject string, body []byte, err error) {
+	if err := l.CheckTarget(message.Kind, message.Target); err != nil {
+		return "", nil, err
+	}
 	me := l.config.Identity
 	l.mu.Lock()
 	contextID := cmp.Or(message.ContextID, l.contextID)
 	l.mu.Unlock()
 	sealed := envelope[any]{
-		ID: message.ID, TS: float64(time.Now().UnixMilli()), Space: me.Space,
+		ID: message.ID, TS: time.Now().UnixMilli(), Space: me.Space,
 		From:     Sender{ID: me.Principal(), Name: me.Name, Role: me.Role},
 		Mentions: normalMentions(message.Mentions), ReplyTo: message.ReplyTo, ContextID: contextID,
 		Parts: []any{part{Kind: "text", Text: message.Text}},
@@ -123,22 +137,10 @@ func (l *Link) seal(message Message) (subject string, body []byte, err error) {
 
 	switch target := message.Target; message.Kind {
 	case DM:
-		if !IsPrincipal(target) {
-			return "", nil, fmt.Errorf("%q is not an id of the form owner.actor", target)
-		}
 		subject, sealed.To = l.names.subject("inst", target, me.Principal()), target
 	case Role:
-		if !channel.IsToken(target) {
-			return "", nil, fmt.Errorf("%q is not a role: use letters, digits, - and _", target)
-		}
 		subject, sealed.ToService = l.names.subject("svc", target, me.Principal()), target
 	case Channel:
-		if err := channel.Check(target); err != nil {
-			return "", nil, err
-		}
-		if !l.MayPost(target) {
-			return "", nil, fmt.Errorf("post on #%s: %w", target, ErrDenied)
-		}
 		subject, sealed.Channel = l.names.post(target), target
 	}
 	body, err = json.Marshal(sealed)

@@ -40,7 +40,7 @@ func (l *Link) Roster(ctx context.Context) ([]Record, error) {
 }
 
 func (r Record) valid(key string) bool {
-	return r.Card.ID == key && IsPrincipal(key) && r.Card.Name != "" &&
+	return r.Card.ID == key && isPrincipal(key) && r.Card.Name != "" &&
 		slices.Contains([]Status{Idle, Working, Waiting, Offline}, r.Status)
 }
 

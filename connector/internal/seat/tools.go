@@ -10,11 +10,12 @@ import (
 	"github.com/seatcheck/seatcheck/connector/internal/host"
 	"github.com/seatcheck/seatcheck/connector/internal/manager"
 	"github.com/seatcheck/seatcheck/connector/internal/mesh"
+	"github.com/seatcheck/seatcheck/connector/internal/tools"
 )
 
 // tools returns the mesh's tools, each counted among the work that a stop waits for.
 func (c *courier) tools() []host.Tool {
-	var all []host.Tool
+	all := tools.New(c.mesh, c)
 	for i, tool := range all {
 		all[i].Run = func(ctx context.Context, call host.Call, args json.RawMessage) (string, error) {
 			if !c.admitCall() {

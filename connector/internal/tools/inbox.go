@@ -1,0 +1,92 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/delivery"
+)
+
+// A page stays well under the size at which OpenCode cuts a tool's result, which
+// would lose what has just been cleared.
+const (
+	pageItems = 50
+	pageBytes = 16 << 10
+)
+
+type recallCursor struct {
+	focusSince time.Time
+	sequence   uint64
+}
+
+type page struct {
+	entries []string
+	bytes   int
+	// left counts what did not fit.
+	left int
+}
+
+func (p *page) full() bool { return len(p.entries) >= pageItems || p.bytes >= pageBytes }
+
+func (p *page) add(item delivery.Item) {
+	entry := delivery.Entry(item)
+	p.entries, p.bytes = append(p.entries, entry), p.bytes+len(entry)
+}
+
+func (k *kit) inbox(ctx context.Context, _ none) (string, error) {
+	var p page
+	for more := true; more && !p.full(); more = p.left > 0 {
+		var items []delivery.Item
+		items, p.left = k.seat.PullInbox(1)
+		for _, item := range items {
+			p.add(item)
+		}
+	}
+	// What has been pulled is shown whatever becomes of the recall.
+	recallErr := k.recall(ctx, &p)
+
+	lines := append([]string{fmt.Sprintf("Messages: %d", len(p.entries))}, p.entries...)
+	if p.left > 0 {
+		lines = append(lines, fmt.Sprintf("(%d more: call cotal_inbox again.)", p.left))
+	}
+	if recallErr != nil {
+		lines = append(lines, fmt.Sprintf("(What focus held back cannot be read now: %v.)", recallErr))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// recall adds the posts that focus has dropped, each once. A quiet or muted
+// channel is not subject to focus.
+func (k *kit) recall(ctx context.Context, p *page) error {
+	attention, since := k.seat.Attention()
+	if attention != delivery.Focus {
+		return nil
+	}
+	posts, err := k.link.Recall(ctx, since)
+	if err != nil {
+		return err
+	}
+	modes := k.link.Self().ChannelModes
+
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.recalled.focusSince.Equal(since) {
+		k.recalled = recallCursor{focusSince: since}
+	}
+	for _, post := range posts {
+		switch {
+		case post.Sequence <= k.recalled.sequence || modes[post.Target] != "":
+		case p.full():
+			p.left++
+		default:
+			k.recalled.sequence = post.Sequence
+			p.add(delivery.Item{
+				Kind: delivery.Channel, Target: post.Target, FromName: post.From.Name, FromRole: post.From.Role,
+				Text: post.Text, Mention: post.Mention, Historical: true,
+			})
+		}
+	}
+	return nil
+}
