@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bufio"
+	"crypto/tls"
 	"net"
 	"slices"
 	"sync"
@@ -21,6 +22,7 @@ type Link struct {
 
 	mu      sync.Mutex
 	cut     bool
+	tls     *tls.Config
 	conns   []*linkConn
 	rules   []*rule
 	muffled map[string]bool
@@ -155,6 +157,9 @@ func (l *Link) connect(client net.Conn) *linkConn {
 	broker, err := l.world.Broker.dial()
 	if err != nil {
 		return nil
+	}
+	if l.tls != nil {
+		client = upgrade(client, l.tls)
 	}
 	conn := &linkConn{client: client, broker: broker, bound: map[string]bool{}, dropped: make(chan struct{})}
 	l.conns = append(l.conns, conn)

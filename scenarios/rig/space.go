@@ -58,7 +58,7 @@ func (b *Broker) storage() jetstream.StorageType {
 // Provision creates the seat's consumers with the world's ack wait, as a provisioner would.
 func (s *Seat) Provision() {
 	s.world.createConsumer(DMStream, jetstream.ConsumerConfig{
-		Durable:       "dm_" + Owner + "-" + s.Actor + "-" + s.UID,
+		Durable:       s.consumer("dm"),
 		FilterSubject: Prefix + ".inst." + s.Principal() + ".>",
 		DeliverPolicy: jetstream.DeliverNewPolicy,
 	})
@@ -67,6 +67,9 @@ func (s *Seat) Provision() {
 	}
 	s.hasConsumers.Store(true)
 }
+
+// consumer is the name of one of the seat's own consumers.
+func (s *Seat) consumer(kind string) string { return kind + "_" + Owner + "-" + s.Actor + "-" + s.UID }
 
 func (w *World) createRoleConsumer(role string) {
 	w.createConsumer(TaskStream, jetstream.ConsumerConfig{Durable: "svc_" + role, FilterSubject: Prefix + ".svc." + role + ".>"})

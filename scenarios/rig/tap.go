@@ -43,6 +43,8 @@ func (t *tap) see(p Packet, bound map[string]bool) {
 	switch {
 	case p.Op == "MSG" && strings.HasPrefix(p.Subject, Prefix+"."):
 		t.seeDelivery(p)
+	case p.Op == "-ERR":
+		t.record(history.Entry{Kind: history.Denied, Detail: strings.Trim(string(p.raw[len(p.Op):]), " '\r\n")})
 	case p.Op != "PUB":
 	case strings.HasPrefix(p.Subject, "$JS.ACK."):
 		t.seeAck(p)
