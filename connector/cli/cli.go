@@ -1,0 +1,35 @@
+// Package cli is the seat command: its flags, its signals and its exit codes.
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatcheck/seatcheck/internal/exit"
+	"github.com/seatcheck/seatcheck/internal/version"
+)
+
+// Main runs the command with args, and returns its exit code.
+func Main(args []string) int {
+	// Signals are caught before any child starts, so that none can be left behind.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// Without this, a reader that closes the seat's output would kill the seat in mid-turn.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	root := &cobra.Command{
+		Use:     "seat",
+		Short:   "Put an OpenCode agent on a Cotal mesh",
+		Version: version.String(),
+		Example: `  seat spawn --name ada --role reviewer --home .
+  seat models
+  seat mcpx`,
+	}
+	root.AddCommand(spawnCommand(), modelsCommand(), mcpxCommand())
+	root.SetContext(ctx)
+	return exit.Run(root, args)
+}
