@@ -32,6 +32,9 @@ type Runner struct {
 	Artifacts string
 	// T is the test that the virtual tier's bubbles belong to.
 	T *testing.T
+
+	// broker is shared by all scenarios, if it is set.
+	broker *rig.Broker
 }
 
 // Run plays one scenario, which must have its line set, as [OnEachLine] does.
@@ -80,7 +83,7 @@ func (r Runner) skipReason(s Scenario) string {
 }
 
 func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
-	w, err := rig.New(ctx, rig.Config{Tier: r.Tier, Line: s.Line, Subject: r.Subject, AckWait: r.AckWait, Seat: s.Seat, Broker: s.Broker})
+	w, err := rig.New(ctx, rig.Config{Tier: r.Tier, Line: s.Line, Subject: r.Subject, AckWait: r.AckWait, Seat: s.Seat, Broker: s.Broker, Shared: r.broker})
 	if err != nil {
 		return Result{Scenario: s, Status: Errored, Reason: err.Error()}
 	}

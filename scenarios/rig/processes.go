@@ -117,3 +117,14 @@ func (h *Host) Attach(url, session string) {
 	server := h.current.Load()
 	server.url, server.session = url, session
 }
+
+// KillConnector kills the connector's own process and, unlike [Seat.Crash], nothing that it started.
+func (s *Seat) KillConnector() {
+	s.life.over.Store(true)
+	s.world.Record(history.Entry{Kind: history.SeatCrashed, Seat: s.Name})
+	s.Real().Signal(os.Kill)
+	<-s.life.exited
+}
+
+// Freeze suspends the connector's own process, or lets it go on.
+func (s *Seat) Freeze(frozen bool) { s.Real().Signal(sandbox.FreezeSignal(frozen)) }

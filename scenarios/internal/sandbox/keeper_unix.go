@@ -91,3 +91,11 @@ func killAll(program int, childless <-chan struct{}) {
 		}
 	}
 }
+
+// FreezeSignal is the signal that suspends a process, or lets it go on.
+func FreezeSignal(frozen bool) os.Signal {
+	if frozen {
+		return syscall.SIGSTOP
+	}
+	return syscall.SIGCONT
+}
