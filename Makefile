@@ -11,7 +11,7 @@ real = $(foreach folder,$(1),--opencode $(folder)/node_modules/.bin/opencode)
 
 export PATH := $(CURDIR)/node_modules/.bin:$(PATH)
 
-.PHONY: test lint race live live-subset bench mutants dist check $(SEATCHECK)
+.PHONY: test lint race live live-subset bench mutants generate dist check $(SEATCHECK)
 .DELETE_ON_ERROR:
 
 # Every test that needs no real OpenCode, the process tier included.
@@ -40,6 +40,10 @@ live-subset: $(SEATCHECK) $(OPENCODE1) $(OPENCODE2) node_modules
 
 bench: $(OPENCODE1) $(OPENCODE2) node_modules
 	go test -tags live -p 1 -run '^$$' -bench . -timeout 1h ./...
+
+# The reference pages and schemas that come from the code.
+generate:
+	UPDATE=1 go test -count 1 -run '^TestGenerated' ./...
 
 dist:
 	rm -rf dist
