@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -127,7 +128,7 @@ func servedCatalog(ctx context.Context, binary string, env []string) ([]Model, e
 			return nil, backoff.Permanent(fmt.Errorf("it ended with %s%s", server.command.ProcessState, output.quote()))
 		}
 		listed, err := client.Models(ctx)
-		if _, unreachable := errors.AsType[*net.OpError](err); err != nil && !unreachable {
+		if refusal, answered := errors.AsType[*host.StatusError](err); answered && refusal.Status != http.StatusServiceUnavailable {
 			return nil, backoff.Permanent(err)
 		}
 		return listed, err
