@@ -1,8 +1,60 @@
 package connector
 
-import "github.com/seatcheck/seatcheck/connector/internal/seat"
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/events"
+	"github.com/seatcheck/seatcheck/connector/internal/host"
+	"github.com/seatcheck/seatcheck/connector/internal/mcpx"
+	"github.com/seatcheck/seatcheck/connector/internal/seat"
+)
 
 // addFeatures gives a seat what its settings ask for, before its server starts.
-func addFeatures(_ *seat.Seat) error {
+func addFeatures(s *seat.Seat) error {
+	if s.Settings.Events.Enabled {
+		addEvents(s)
+	}
+	if s.Settings.MCPX {
+		integration := mcpx.Attach(s.Host, mcpx.Options{Env: s.Settings.Env, Dial: s.Dial, Headless: s.Settings.OpenCode.Headless, Log: s.Log})
+		s.OnLeave(func(context.Context) { integration.Close() })
+	}
 	return nil
+}
+
+func addEvents(s *seat.Seat) {
+	identity, settings := s.Settings.Identity, s.Settings.Events
+	emitter := events.New(events.Options{
+		Path:      filepath.Join(settings.Root, ".cotal", "events", identity.Space+"."+identity.Principal()+".jsonl"),
+		Reasoning: settings.Reasoning, Source: s.Host, Feed: s.Mesh.Feed(identity.EventChannel()), Logger: s.Log,
+		Halted: func(cause error) {
+			if settings.Required {
+				s.End(fmt.Errorf("AG-UI emitter stopped, and events are required: %w", cause))
+			} else {
+				s.Log.Error("AG-UI emitter stopped", "cause", cause)
+			}
+		},
+	})
+	// Not sooner: a launch that is about to be refused must not take the log from the one that runs.
+	s.Host.OnSetup(func(context.Context) { emitter.Start() })
+	s.OnLeave(emitter.Close)
+
+	started := time.Now()
+	s.Host.Observe(func(event host.Event) {
+		switch event := event.(type) {
+		case host.Driven:
+			// What a fork has copied, or an old session holds from an earlier run, is history.
+			since := event.Session.Created
+			if since.Before(started) {
+				since = started
+			}
+			emitter.Follow(event.Session.ID, since)
+		case host.Output:
+			emitter.Output(event.Session, event.Step)
+		case host.TurnEnded:
+			emitter.Ended(event.Session, event.Outcome)
+		}
+	}, host.Outputs)
 }

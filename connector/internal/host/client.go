@@ -42,7 +42,7 @@ type routes interface {
 	submit(ctx context.Context, session, prompt, text string) error
 	busy(ctx context.Context, session Session) (bool, error)
 	// page returns a session's messages, newest first, and the cursor of older ones.
-	page(ctx context.Context, session, cursor string) (messages []message, older string, err error)
+	page(ctx context.Context, session, cursor string, limit int) (messages []message, older string, err error)
 	// parked tells whether a prompt waits where the messages do not list it.
 	parked(ctx context.Context, session, prompt string) (bool, error)
 	// judge reads the fate of the prompt that messages, oldest first, start with.

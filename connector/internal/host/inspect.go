@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	pageSize = "20"
+	pageSize = 20
 	// clockSlack covers a prompt that was dated a little before the seat heard of it.
 	clockSlack = time.Minute
 )
@@ -24,6 +24,7 @@ type message struct {
 	// outcome is how the turn ended if this was its last message. It is empty for one
 	// that cannot be the last of a turn that ended well or was stopped.
 	outcome turn.Outcome
+	records []Record
 }
 
 type messageKind int
@@ -128,7 +129,7 @@ func (h *Host) read(ctx context.Context, query Query, taken, running bool) (foun
 	}
 	var messages []message
 	for cursor := ""; ; {
-		page, older, err := routes.page(ctx, query.Session, cursor)
+		page, older, err := routes.page(ctx, query.Session, cursor, pageSize)
 		if err != nil {
 			return fate{}, message{}, err
 		}

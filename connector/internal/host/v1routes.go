@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/turn"
@@ -105,42 +104,6 @@ func (r v1Routes) busy(ctx context.Context, session Session) (bool, error) {
 	err := r.get(ctx, "/session/status?"+url.Values{"directory": {session.Directory}}.Encode(), &statuses)
 	status, listed := statuses[session.ID]
 	return listed && status.Type != "idle", err
-}
-
-func (r v1Routes) page(ctx context.Context, session, cursor string) ([]message, string, error) {
-	query := url.Values{"limit": {pageSize}}
-	if cursor != "" {
-		query.Set("before", cursor)
-	}
-	var stored []struct {
-		Info  v1Info
-		Parts []struct{ State struct{ Error string } }
-	}
-	header, err := r.do(ctx, http.MethodGet, v1SessionPath(session)+"/message?"+query.Encode(), nil, &stored)
-	if err != nil {
-		return nil, "", err
-	}
-	var page []message
-	for _, s := range slices.Backward(stored) {
-		m := message{id: s.Info.ID, parent: s.Info.ParentID, kind: promptMessage, created: s.Info.Time.Created, completed: s.Info.Time.Completed}
-		if s.Info.Role == "assistant" {
-			m.kind, m.outcome = stepMessage, s.Info.outcome()
-		}
-		for _, part := range s.Parts {
-			if m.outcome == "" && m.completed != 0 && v1Declined(part.State.Error) {
-				m.outcome = turn.Stopped
-			}
-		}
-		page = append(page, m)
-	}
-	return page, header.Get("X-Next-Cursor"), nil
-}
-
-// v1Declined tells whether a tool's error is the user's plain no, which ends the turn.
-// A rejection with feedback goes on after these words.
-func v1Declined(toolError string) bool {
-	return strings.HasSuffix(toolError, "rejected permission to use this specific tool call.") ||
-		strings.HasSuffix(toolError, "dismissed this question")
 }
 
 func (v1Routes) parked(context.Context, string, string) (bool, error) { return false, nil }

@@ -84,65 +84,6 @@ func (r v2Routes) busy(ctx context.Context, session Session) (bool, error) {
 	return listed, err
 }
 
-type v2Message struct {
-	ID, Type, Outcome string
-	Time              struct{ Created, Completed int64 }
-	Error             struct{ Type string }
-	Content           []struct {
-		State struct{ Error struct{ Message string } }
-	}
-}
-
-func (stored v2Message) message() message {
-	m := message{id: stored.ID, created: stored.Time.Created, completed: stored.Time.Completed}
-	switch stored.Type {
-	case "user":
-		// It is listed as a step takes it in, which may be long before that step's own message.
-		m.kind = stepMessage
-	case "idle":
-		m.kind, m.outcome = endMessage, v2Outcome(stored.Outcome, true)
-	case "assistant":
-		m.kind = stepMessage
-		// A plain rejection and a shutdown both abort the step, and leave no idle message.
-		if stored.Error.Type == "aborted" {
-			m.outcome = turn.Failed
-			for _, content := range stored.Content {
-				if strings.Contains(content.State.Error.Message, "user declined") {
-					m.outcome = turn.Stopped
-				}
-			}
-		}
-	}
-	return m
-}
-
-func v2Outcome(end string, byUser bool) turn.Outcome {
-	switch {
-	case end == "succeeded":
-		return turn.Finished
-	case end == "interrupted" && byUser:
-		return turn.Stopped
-	}
-	return turn.Failed
-}
-
-func (r v2Routes) page(ctx context.Context, session, cursor string) ([]message, string, error) {
-	query := url.Values{"limit": {pageSize}}
-	if cursor != "" {
-		query.Set("cursor", cursor)
-	}
-	var answer struct {
-		Data   []v2Message
-		Cursor struct{ Next string }
-	}
-	err := r.get(ctx, v2SessionPath(session)+"/message?"+query.Encode(), &answer)
-	page := make([]message, len(answer.Data))
-	for i, stored := range answer.Data {
-		page[i] = stored.message()
-	}
-	return page, answer.Cursor.Next, err
-}
-
 func (r v2Routes) parked(ctx context.Context, session, prompt string) (bool, error) {
 	type item struct{ ID string }
 	var inbox struct{ Data []item }

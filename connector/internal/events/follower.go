@@ -1,0 +1,183 @@
+package events
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/host"
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+const (
+	// settleLimit is how long a turn's last step may take to be stored after its end was announced.
+	settleLimit = 2 * time.Second
+	// A read that fails is tried again until its notice is readLimit old.
+	readRetry = time.Second
+	readLimit = 30 * time.Second
+	// silenceLimit is how long a run may be quiet before the host is asked whether its turn still runs.
+	silenceLimit = 30 * time.Second
+)
+
+// Source is where a session's steps are stored; see [host.Host].
+type Source interface {
+	Steps(ctx context.Context, session, from string, since time.Time) ([]host.Step, error)
+	Busy(ctx context.Context, session string) (bool, error)
+}
+
+type noticeKind int
+
+const (
+	followed noticeKind = iota
+	output
+	ended
+	silent
+	stopping
+)
+
+// A notice is a reason to read. Their order, which is the host's, is what tells one turn from the next.
+type notice struct {
+	kind    noticeKind
+	at      time.Time
+	session string
+	step    string       // output
+	outcome turn.Outcome // ended
+	since   time.Time    // followed
+}
+
+// A follower reads the followed session when it is told to, and logs what it maps.
+type follower struct {
+	source Source
+	log    *frameLog
+	logger *slog.Logger
+
+	mapper mapper
+	// inherited is set while the mapper holds the session of a seat that crashed.
+	inherited bool
+	backlog   []notice
+	// steps is one read, which serves every notice that came before it.
+	steps []host.Step
+	fresh bool
+}
+
+// work handles the backlog and then the notices given. It returns how long it
+// may be left alone, or 0 for as long as no notice comes.
+func (f *follower) work(ctx context.Context, notices []notice) (time.Duration, error) {
+	f.backlog, f.fresh = append(f.backlog, notices...), false
+	for ; len(f.backlog) > 0; f.backlog = f.backlog[1:] {
+		if wait, err := f.handle(ctx, f.backlog[0]); wait > 0 || err != nil {
+			return wait, err
+		}
+	}
+	f.steps = nil
+	if f.mapper.Run != "" {
+		return silenceLimit, nil
+	}
+	return 0, nil
+}
+
+// handle acts on the first notice of the backlog, or says how long it must wait.
+func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) {
+	m := &f.mapper
+	if !f.concerns(n) {
+		return 0, nil
+	}
+	// The end of a turn of which nothing was heard is like silence: events were lost, or there were none.
+	reconciling := n.kind == silent || n.kind == ended && m.Run == ""
+	if reconciling && f.running(ctx) {
+		return 0, nil
+	}
+	if !f.read(ctx, n) {
+		return readRetry, nil
+	}
+
+	thread := m.Thread
+	switch {
+	case reconciling:
+		f.reconcile(n)
+	case n.kind == output:
+		m.advance(f.steps, n.step)
+	case n.kind == ended:
+		if wait := settleLimit - time.Since(n.at); wait > 0 && m.settling(f.steps) && !f.overtaken() {
+			return wait, nil
+		}
+		m.endTurn(f.steps, n.outcome)
+	default:
+		f.leave(n)
+	}
+	if len(m.groups) == 0 && m.Thread == thread {
+		return 0, nil
+	}
+	mapped := &mapping{Cursor: m.cursor, Groups: m.groups}
+	m.groups = nil
+	return 0, f.log.record(change{Mapped: mapped})
+}
+
+func (f *follower) concerns(n notice) bool {
+	switch n.kind {
+	case followed:
+		return n.session != f.mapper.Thread || f.inherited
+	case silent, stopping:
+		return f.mapper.Thread != ""
+	default:
+		return n.session == f.mapper.Thread
+	}
+}
+
+// running takes a host that cannot say for busy. What was read before it said no is out of date.
+func (f *follower) running(ctx context.Context) bool {
+	busy, err := f.source.Busy(ctx, f.mapper.Thread)
+	f.fresh = false
+	return busy || err != nil
+}
+
+// read reports false if it should be tried again. In the end the notice goes
+// ahead without the steps, so that its run is closed all the same.
+func (f *follower) read(ctx context.Context, n notice) bool {
+	m := &f.mapper
+	if f.fresh || m.Thread == "" || n.kind == stopping && m.Run == "" {
+		return true
+	}
+	steps, err := f.source.Steps(ctx, m.Thread, m.Step, time.UnixMilli(m.Since))
+	if err != nil && time.Since(n.at) < readLimit && f.backlog[len(f.backlog)-1].kind != stopping {
+		return false
+	}
+	if err != nil {
+		f.logger.Warn("the event plane cannot read its session, and may miss output", "session", m.Thread, "cause", err)
+	}
+	f.steps, f.fresh = steps, true
+	return true
+}
+
+// overtaken reports whether something has happened, since the first notice, beyond more output of the same step.
+func (f *follower) overtaken() bool {
+	return slices.ContainsFunc(f.backlog[1:], func(n notice) bool {
+		return f.concerns(n) && (n.kind != output || n.step != f.mapper.Step)
+	})
+}
+
+// reconcile closes what an idle session has left open. A step that is new and
+// unfinished belongs to a turn that began after the host was asked.
+func (f *follower) reconcile(n notice) {
+	m, steps := &f.mapper, f.steps
+	if last := len(steps) - 1; last >= 0 && !steps[last].Done && steps[last].ID != m.Step {
+		steps = steps[:last]
+	}
+	m.flush(steps, cmp.Or(n.outcome, turn.Failed))
+}
+
+// leave closes the followed thread, and enters the one that the notice names, if any.
+func (f *follower) leave(n notice) {
+	// A turn goes on after /new, but dies with its seat.
+	outcome := turn.Finished
+	if f.inherited || n.kind == stopping {
+		outcome = turn.Failed
+	}
+	f.mapper.flush(f.steps, outcome)
+	f.mapper.cursor, f.steps, f.fresh, f.inherited = cursor{}, nil, false, false
+	if n.kind == followed {
+		f.mapper.cursor = cursor{Thread: n.session, Since: n.since.UnixMilli()}
+	}
+}

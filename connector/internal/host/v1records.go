@@ -1,0 +1,96 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+type v1Part struct {
+	ID, Type, Text, Tool, CallID string
+	// A synthetic or ignored text is OpenCode's own, not the model's.
+	Synthetic, Ignored bool
+	Time               struct{ Start, End int64 }
+	State              struct {
+		Status, Error string
+		Time          struct{ Start, End int64 }
+	}
+}
+
+func (p v1Part) record() (Record, bool) {
+	record := Record{ID: p.ID, Text: p.Text, Settled: p.Time.End != 0, Began: optionalTime(p.Time.Start), Ended: optionalTime(p.Time.End)}
+	switch p.Type {
+	case "text":
+		record.Kind = TextRecord
+	case "reasoning":
+		record.Kind = ReasoningRecord
+	case "tool":
+		record = Record{
+			Kind: ToolRecord, ID: p.ID, Tool: p.Tool, CallID: p.CallID, Settled: toolIsOver(p.State.Status),
+			Began: optionalTime(p.State.Time.Start), Ended: optionalTime(p.State.Time.End),
+		}
+	default:
+		return Record{}, false
+	}
+	return record, !p.Synthetic && !p.Ignored
+}
+
+func toolIsOver(status string) bool { return status == "completed" || status == "error" }
+
+func (r v1Routes) page(ctx context.Context, session, cursor string, limit int) ([]message, string, error) {
+	query := url.Values{"limit": {strconv.Itoa(limit)}}
+	if cursor != "" {
+		query.Set("before", cursor)
+	}
+	var stored []struct {
+		Info struct {
+			v1Info
+			// Summary is true for a compaction, and an object for a prompt.
+			Summary json.RawMessage
+		}
+		Parts []v1Part
+	}
+	header, err := r.do(ctx, http.MethodGet, v1SessionPath(session)+"/message?"+query.Encode(), nil, &stored)
+	if err != nil {
+		return nil, "", err
+	}
+	var page []message
+	for _, s := range slices.Backward(stored) {
+		m := message{id: s.Info.ID, parent: s.Info.ParentID, kind: promptMessage, created: s.Info.Time.Created, completed: s.Info.Time.Completed}
+		if s.Info.Role == "assistant" {
+			m.kind, m.outcome = stepMessage, s.Info.outcome()
+		}
+		for _, part := range s.Parts {
+			if m.outcome == "" && m.completed != 0 && v1Declined(part.State.Error) {
+				m.outcome = turn.Stopped
+			}
+			// A compaction retells the whole conversation, prompts and tool results too.
+			if record, ok := part.record(); ok && m.kind == stepMessage && string(s.Info.Summary) != "true" {
+				m.records = append(m.records, record)
+			}
+		}
+		page = append(page, m)
+	}
+	return page, header.Get("X-Next-Cursor"), nil
+}
+
+// v1Declined tells whether a tool's error is the user's plain no, which ends the turn.
+// A rejection with feedback goes on after these words.
+func v1Declined(toolError string) bool {
+	return strings.HasSuffix(toolError, "rejected permission to use this specific tool call.") ||
+		strings.HasSuffix(toolError, "dismissed this question")
+}
+
+// v1EndsTurn is for want of a mark: a turn goes on past an answer only for a prompt that came in time.
+func v1EndsTurn(step message, later []message) bool {
+	if step.outcome == turn.Failed || step.outcome == turn.Stopped {
+		return true
+	}
+	return step.outcome != "" && len(later) > 0 && later[0].kind == promptMessage && later[0].created > step.completed
+}

@@ -1,0 +1,112 @@
+package host
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
+)
+
+type v2Message struct {
+	ID, Type, Outcome string
+	Time              struct{ Created, Completed int64 }
+	Error             struct{ Type string }
+	Content           []v2Content
+}
+
+type v2Content struct {
+	Type, Text, ID, Name string
+	Time                 struct{ Created, Completed int64 }
+	State                struct {
+		Status string
+		Error  struct{ Message string }
+	}
+}
+
+// records names each piece of content by its place, as it has no id of its own.
+func (stored v2Message) records() (records []Record) {
+	for i, c := range stored.Content {
+		// A text is stored empty until it is whole.
+		record := Record{
+			ID: stored.ID + ":" + strconv.Itoa(i), Text: c.Text, Settled: c.Text != "",
+			Began: optionalTime(c.Time.Created), Ended: optionalTime(c.Time.Completed),
+		}
+		switch c.Type {
+		case "text":
+			record.Kind = TextRecord
+		case "reasoning":
+			record.Kind, record.Settled = ReasoningRecord, c.Time.Completed != 0
+		case "tool":
+			record.Kind, record.Tool, record.CallID, record.Settled = ToolRecord, c.Name, c.ID, toolIsOver(c.State.Status)
+		default:
+			continue
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+func (stored v2Message) message() message {
+	m := message{id: stored.ID, created: stored.Time.Created, completed: stored.Time.Completed}
+	switch stored.Type {
+	case "user":
+		// It is listed as a step takes it in, which may be long before that step's own message.
+		m.kind, m.records = stepMessage, stored.records()
+	case "idle":
+		m.kind, m.outcome = endMessage, v2Outcome(stored.Outcome, true)
+	case "assistant":
+		m.kind, m.records = stepMessage, stored.records()
+		// A plain rejection and a shutdown both abort the step, and leave no idle message.
+		if stored.Error.Type == "aborted" {
+			m.outcome = turn.Failed
+			for _, content := range stored.Content {
+				if strings.Contains(content.State.Error.Message, "user declined") {
+					m.outcome = turn.Stopped
+				}
+			}
+		}
+	}
+	return m
+}
+
+func v2Outcome(end string, byUser bool) turn.Outcome {
+	switch {
+	case end == "succeeded":
+		return turn.Finished
+	case end == "interrupted" && byUser:
+		return turn.Stopped
+	}
+	return turn.Failed
+}
+
+func (r v2Routes) page(ctx context.Context, session, cursor string, limit int) ([]message, string, error) {
+	query := url.Values{"limit": {strconv.Itoa(limit)}}
+	if cursor != "" {
+		query.Set("cursor", cursor)
+	}
+	var answer struct {
+		Data   []v2Message
+		Cursor struct{ Next string }
+	}
+	err := r.get(ctx, v2SessionPath(session)+"/message?"+query.Encode(), &answer)
+	page := make([]message, len(answer.Data))
+	for i, stored := range answer.Data {
+		page[i] = stored.message()
+	}
+	return page, answer.Cursor.Next, err
+}
+
+// v2TurnEnd finds the mark that closes the step's turn, unless another step comes first.
+func v2TurnEnd(step message, later []message) (outcome turn.Outcome, ends bool) {
+	for _, m := range later {
+		if m.kind == endMessage {
+			return m.outcome, true
+		}
+		if m.kind == stepMessage || m.kind == promptMessage && step.outcome != "" {
+			break
+		}
+	}
+	return step.outcome, step.outcome != ""
+}
