@@ -1,0 +1,44 @@
+package race
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+const notRunning = "the seat is not running"
+
+func (p *Player) needsSeat(Move) string { return unless(p.w.Seat.Running(), notRunning) }
+
+func (p *Player) needsSteadySeat(m Move) string {
+	return cmp.Or(p.needsSeat(m), unless(!p.w.Seat.Stopping(), "the seat is stopping already"))
+}
+
+var start = definition{
+	obstacle: func(p *Player, _ Move) string { return unless(!p.w.Seat.Running(), "the seat is running") },
+	play: func(p *Player, _ Move) {
+		p.started = true
+		p.w.Seat.Start()
+	},
+}
+
+var stop = definition{
+	obstacle: (*Player).needsSteadySeat,
+	play:     func(p *Player, _ Move) { p.w.Seat.Terminate() },
+}
+
+var dispose = definition{
+	obstacle: func(p *Player, m Move) string {
+		return cmp.Or(p.needsLine(1), p.needsSteadySeat(m), p.needsHost(m))
+	},
+	play: func(p *Player, _ Move) {
+		p.w.Record(history.Entry{Kind: history.StopBegan, Seat: p.w.Seat.Name, Detail: "dispose"})
+		p.w.Host.Begin(http.MethodPost, "/instance/dispose", nil)
+	},
+}
+
+var crash = definition{
+	obstacle: (*Player).needsSeat,
+	play:     func(p *Player, _ Move) { p.w.Seat.Crash() },
+}

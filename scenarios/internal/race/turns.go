@@ -1,0 +1,102 @@
+package race
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+// needsHost is the obstacle to what a user does at the TUI.
+func (p *Player) needsHost(Move) string {
+	if !p.w.Seat.Running() {
+		return notRunning
+	}
+	return unless(p.w.Host.Serving(), "the seat has not said yet where its host is")
+}
+
+func (p *Player) needsTurn(m Move) string {
+	waiting := len(p.w.Host.Turns())
+	return cmp.Or(
+		unless(p.w.Seat.Running(), notRunning),
+		unless(waiting > 0, "no turn is waiting for the model"),
+		unless(waiting >= m.Turn, "fewer turns are waiting for the model"),
+	)
+}
+
+func (p *Player) turn(m Move) *rig.Turn { return p.w.Host.Turns()[max(m.Turn-1, 0)] }
+
+var typePrompt = definition{
+	options:  []string{"text"},
+	obstacle: (*Player).needsHost,
+	play:     func(p *Player, m Move) { p.w.Host.Type(cmp.Or(m.Text, "what is new?")) },
+}
+
+var newSession = definition{
+	obstacle: (*Player).needsHost,
+	play:     func(p *Player, _ Move) { p.w.Host.NewSession() },
+}
+
+var endings = map[string]func(*rig.Turn){
+	"finish": (*rig.Turn).Finish,
+	"fail":   (*rig.Turn).Fail,
+	"stop":   (*rig.Turn).Stop,
+	"length": (*rig.Turn).CutShort,
+	"rate-limit": func(t *rig.Turn) {
+		t.Begin(script.Step{Fail: &script.Failure{Status: http.StatusTooManyRequests}})
+	},
+}
+
+var end = definition{
+	words:   wordsOf(endings),
+	options: []string{"turn"},
+	obstacle: func(p *Player, m Move) string {
+		if m.What == "stop" {
+			return cmp.Or(p.needsTurn(m), p.needsHost(m))
+		}
+		return p.needsTurn(m)
+	},
+	play: func(p *Player, m Move) { endings[m.What](p.turn(m)) },
+}
+
+func tool(name string, input any) script.Step {
+	return script.Step{Tool: &script.ToolCall{Name: name, Input: input}}
+}
+
+func attention(mode string) script.Step {
+	return tool("cotal_status", map[string]string{"attention": mode})
+}
+
+// calls are what the model can do in the middle of a turn.
+var calls = map[string]script.Step{
+	"roster":     tool("cotal_roster", nil),
+	"inbox":      tool("cotal_inbox", nil),
+	"reconnect":  tool("cotal_reconnect", nil),
+	"open":       attention("open"),
+	"dnd":        attention("dnd"),
+	"focus":      attention("focus"),
+	"shell":      {Shell: "true"},
+	"permission": {Permission: "true"},
+	"subagent":   {Subagent: &script.Subagent{Prompt: "look into it"}},
+}
+
+var call = definition{
+	words:    wordsOf(calls),
+	options:  []string{"turn"},
+	obstacle: (*Player).needsTurn,
+	play: func(p *Player, m Move) {
+		p.asking = p.asking || m.What == "permission"
+		p.turn(m).Begin(calls[m.What])
+	},
+}
+
+var decisions = map[string]string{"allow": "once", "reject": "reject"}
+
+var decide = definition{
+	words: wordsOf(decisions),
+	obstacle: func(p *Player, m Move) string {
+		return unless(p.asking && p.needsHost(m) == "" && len(p.w.Host.Permissions()) > 0, "no permission request is waiting")
+	},
+	play: func(p *Player, m Move) { p.w.Host.Decide(decisions[m.What]) },
+}
