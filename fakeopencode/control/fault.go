@@ -16,7 +16,7 @@ const (
 	// AcceptedNotRun stores a prompt to an idle session, and runs nothing until the
 	// next prompt.
 	AcceptedNotRun FaultName = "accepted-not-run"
-	// AnswerBeforeStore answers a prompt before its hooks run and it is stored.
+	// AnswerBeforeStore answers a prompt a tenth of a second before its hooks run.
 	AnswerBeforeStore FaultName = "answer-before-store"
 	// StaleStatus lists a session as busy after its turn, until its next turn ends.
 	StaleStatus FaultName = "stale-status"

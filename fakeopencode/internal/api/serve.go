@@ -62,10 +62,13 @@ func (s *server[D]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	body := answer.encode()
 	s.Record(control.Entry{Kind: control.KindAnswer, Point: logged, Request: request, Status: answer.Status, Data: answer.journalled(body)})
-	s.Unlocked(func() { write(w, answer, body) })
 	if answer.Stream != nil {
+		// The header leaves with the first frame, so a client that has it is subscribed.
+		maps.Copy(w.Header(), answer.Header)
 		answer.Stream(w)
+		return
 	}
+	s.Unlocked(func() { write(w, answer, body) })
 }
 
 func (s *server[D]) read(w http.ResponseWriter, r *http.Request) (*Call, error) {
@@ -167,7 +170,7 @@ func write(w http.ResponseWriter, answer *Answer, body []byte) {
 	if len(body) > 0 {
 		w.Header().Set("Content-Type", "application/json")
 	}
-	if answer.Stream == nil && answer.Status != http.StatusNoContent {
+	if answer.Status != http.StatusNoContent {
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	}
 	maps.Copy(w.Header(), answer.Header)

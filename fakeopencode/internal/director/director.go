@@ -41,6 +41,15 @@ func New(life context.Context, observe func(control.Entry)) *Director {
 // Life ends when the server stops.
 func (d *Director) Life() context.Context { return d.life }
 
+// Clear forgets the gates, the faults and the journal, and lets parked work go on. Seq
+// counts on, so a follower loses nothing new.
+func (d *Director) Clear() {
+	for len(d.parked) > 0 {
+		d.release(d.parked[0], control.Pass)
+	}
+	d.gates, d.faults, d.journal, d.journalBytes = nil, nil, nil, 0
+}
+
 // Go runs work beside the caller, at once, until it first waits or returns.
 func (d *Director) Go(work func()) {
 	go func() {

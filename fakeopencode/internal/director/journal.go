@@ -83,6 +83,3 @@ func (d *Director) Follow(ctx context.Context, after int, each func(control.Entr
 	}
 	return ctx.Err()
 }
-
-// ClearJournal forgets the entries. Seq counts on, so a follower loses nothing new.
-func (d *Director) ClearJournal() { d.journal, d.journalBytes = nil, 0 }

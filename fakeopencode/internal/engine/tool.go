@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/control"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/director"
+	"github.com/seatcheck/seatcheck/fakeopencode/plugin"
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
+)
+
+// Offer returns the built-in tools and the plugins' tools, by name, less those that
+// the rules deny outright.
+func (t *Turn) Offer(builtin []string) []script.Tool {
+	tools := make([]script.Tool, len(builtin))
+	for i, name := range builtin {
+		tools[i].Name = name
+	}
+	for _, tool := range t.Instance.Tools() {
+		if !tool.Unlisted {
+			tools = slices.DeleteFunc(tools, func(other script.Tool) bool { return other.Name == tool.Name })
+			tools = append(tools, script.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+		}
+	}
+	rules := t.Instance.Rules(t.Session, t.Agent)
+	tools = slices.DeleteFunc(tools, func(tool script.Tool) bool { return forbids(rules, tool.Name) })
+	slices.SortFunc(tools, func(a, b script.Tool) int { return strings.Compare(a.Name, b.Name) })
+	return tools
+}
+
+// Offered tells whether the model was offered the tool in this step.
+func (s *Step) Offered(name string) bool {
+	return slices.ContainsFunc(s.Tools, func(tool script.Tool) bool { return tool.Name == name })
+}
+
+// CallPlugin runs a plugin's tool and sets the call's result.
+func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte) error {
+	sent := plugin.Call{Session: s.Session.ID, Message: s.Message.ID, ID: call.CallID, Agent: s.Agent, Input: input}
+	result, err := director.Call(s.Ctx, s.Director, func() (plugin.Result, error) { return tool.Execute(s.Ctx, sent) })
+	call.Text, call.Title, call.Metadata = result.Output, result.Title, map[string]any{"truncated": false}
+	for key, value := range result.Metadata {
+		call.Metadata[key] = value
+	}
+	return err
+}
+
+// AsError gives any error of a tool call its kind.
+func (t *Turn) AsError(err error) *Error {
+	if t.Ctx.Err() != nil && t.Stopped() {
+		return t.Err
+	}
+	if known, ok := errors.AsType[*Error](err); ok || err == nil {
+		return known
+	}
+	return &Error{Kind: Thrown, Message: err.Error()}
+}
+
+// NotModelled is the error of a built-in tool that the fake offers and cannot run.
+func NotModelled(tool string) error {
+	return errors.New("fakeopencode does not model the built-in tool " + tool)
+}
+
+// A Command is what a shell step runs.
+type Command struct {
+	Line string
+	Dir  string
+	Env  map[string]string
+}
+
+// RunCommand runs a command that the script gave. It returns at once when ctx ends.
+func (e *Engine) RunCommand(ctx context.Context, s *Session, command Command) (output string, exit int) {
+	e.Record(control.Entry{Kind: control.KindShell, Point: control.Point{Session: s.ID, Text: command.Line}, Env: command.Env})
+	e.Unlocked(func() { output, exit = e.Shell(ctx, command) })
+	return output, exit
+}
+
+// RunUserCommand runs a command that a client sent, if the script allows that.
+func (e *Engine) RunUserCommand(ctx context.Context, s *Session, command Command) (output string, exit int) {
+	const cannotExecute = 126
+	if !e.UserShell {
+		return "fakeopencode runs a client's command only if its script sets userShell\n", cannotExecute
+	}
+	return e.RunCommand(ctx, s, command)
+}
+
+// AwaitChild waits for a subagent's turn, which an abort of the parent ends too. It
+// returns the child's last text.
+func (s *Step) AwaitChild(turn *Turn) (string, error) {
+	if turn == nil {
+		return "", errors.New("the subagent did not run")
+	}
+	if !s.Await(s.Ctx, turn.Done) {
+		turn.Session.Abort(Aborted)
+		s.Await(s.Life(), turn.Done)
+		return "", context.Canceled
+	}
+	if turn.Err != nil && turn.Err.Kind != Rejected {
+		return "", errors.New(turn.Err.Message)
+	}
+	return cmp.Or(turn.Last, &Step{Message: &Message{}}).Message.Seen().Text, nil
+}

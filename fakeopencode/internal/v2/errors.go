@@ -1,0 +1,111 @@
+package v2
+
+import (
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
+)
+
+// Errors that only this line has.
+const (
+	outputLimit engine.ErrorKind = "output-limit"
+	toolMisuse  engine.ErrorKind = "tool.execution"
+)
+
+// structuredError is why a tool call, a step or an execution failed.
+type structuredError struct {
+	Type     string            `json:"type"`
+	Message  string            `json:"message"`
+	Status   int               `json:"status,omitempty"`
+	Response *providerResponse `json:"response,omitempty"`
+}
+
+type providerResponse struct {
+	Body string `json:"body"`
+}
+
+func describeError(err *engine.Error) *structuredError {
+	if err == nil {
+		return nil
+	}
+	described := &structuredError{Type: string(err.Kind), Message: err.Message}
+	switch err.Kind {
+	case engine.Aborted, engine.Shutdown, engine.Rejected:
+		described.Type = "aborted"
+	case engine.Corrected, engine.Denied:
+		described.Type = "permission.rejected"
+	case engine.Thrown:
+		described.Type = "unknown"
+	case engine.NoModel:
+		described.Type, described.Message = "provider.no-route", "Model unavailable: "+err.Message
+	case engine.Provider:
+		described.Type, described.Status = providerErrorType(err.Failure.Status), err.Failure.Status
+		described.Response = &providerResponse{err.Failure.Body()}
+	}
+	return described
+}
+
+func providerErrorType(status int) string {
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return "provider.auth"
+	case status == http.StatusTooManyRequests:
+		return "provider.rate-limit"
+	case status >= http.StatusInternalServerError:
+		return "provider.internal"
+	}
+	return "provider.invalid-request"
+}
+
+// invalid refuses a request whose Payload, Query or Params do not fit.
+func invalid(kind, message string) error {
+	return api.Tagged(http.StatusBadRequest, "InvalidRequestError", message, "kind", kind)
+}
+
+// notFound is the 404 for a thing such as "Session", with more keys for the body.
+func notFound(thing, message string, more ...any) error {
+	return api.Tagged(http.StatusNotFound, thing+"NotFoundError", message, more...)
+}
+
+func sessionNotFound(id string) error {
+	return notFound("Session", "Session not found: "+id, "sessionID", id)
+}
+
+func conflict(message, resource string) error {
+	return api.Tagged(http.StatusConflict, "ConflictError", message, "resource", resource)
+}
+
+// param returns a variable of the path, which must be an id with the prefix.
+func param(call *api.Call, name, prefix string) (string, error) {
+	if id := call.Vars[name]; strings.HasPrefix(id, prefix) {
+		return id, nil
+	}
+	return "", invalid("Params", fmt.Sprintf("Expected a string starting with %q\n  at [%q]", prefix, name))
+}
+
+func body[T any](call *api.Call) (T, error) {
+	var value T
+	if media, _, _ := mime.ParseMediaType(call.Header.Get("Content-Type")); media != "" && media != "application/json" {
+		return value, &api.Answer{
+			Status: http.StatusUnsupportedMediaType,
+			Header: http.Header{"Content-Type": {"text/plain"}},
+			Body:   "Unsupported content-type: " + media,
+		}
+	}
+	if len(call.Payload) == 0 {
+		return value, invalid("Payload", "Expected object")
+	}
+	switch err := shape.Decode(call.Payload, &value); {
+	case errors.Is(err, shape.ErrSyntax):
+		return value, invalid("Payload", "Expected a valid JSON body")
+	case err != nil:
+		return value, invalid("Payload", err.Error())
+	}
+	return value, nil
+}

@@ -1,0 +1,193 @@
+package v2
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
+)
+
+var builtinTools = []string{"edit", "execute", "glob", "grep", "question", "read", "shell", "skill", "subagent", "webfetch", "websearch", "write"}
+
+type toolState struct {
+	Status   string           `json:"status"`
+	Input    json.RawMessage  `json:"input"`
+	Content  []textContent    `json:"content,omitempty"`
+	Error    *structuredError `json:"error,omitempty"`
+	Metadata map[string]any   `json:"metadata,omitzero"`
+}
+
+func stateOfCall(call *engine.Part) *toolState {
+	state := &toolState{Status: "completed", Input: call.Input, Metadata: call.Metadata}
+	switch {
+	case call.Ended.IsZero():
+		state.Status, state.Metadata = "running", map[string]any{}
+	case call.Err != nil:
+		state.Status, state.Error = "error", describeError(call.Err)
+	default:
+		state.Content = []textContent{asText(call.Text)}
+	}
+	return state
+}
+
+// callData holds the keys of the events about a tool call.
+type callData struct {
+	aboutStep
+	ID       string           `json:"id"`
+	Name     string           `json:"name,omitempty"`
+	Text     string           `json:"text,omitempty"`
+	Input    json.RawMessage  `json:"input,omitempty"`
+	Content  []textContent    `json:"content,omitempty"`
+	Error    *structuredError `json:"error,omitempty"`
+	Metadata map[string]any   `json:"metadata,omitzero"`
+	Executed *bool            `json:"executed,omitempty"`
+}
+
+func (d *Dialect) emitTool(s *engine.Step, call *engine.Part, kind string, data callData) {
+	data.aboutStep, data.ID = stepOf(s), call.CallID
+	d.emit(s.Session, "session.tool."+kind, data)
+}
+
+func (d *Dialect) emitCall(s *engine.Step, call *engine.Part) {
+	call.Ran = time.Now()
+	d.emitTool(s, call, "input.started", callData{Name: call.Tool})
+	d.emitTool(s, call, "input.ended", callData{Text: string(call.Input)})
+	d.emitTool(s, call, "called", callData{Input: call.Input, Executed: new(false)})
+}
+
+// progress says how a running call is doing. An interrupted call keeps this metadata.
+func (d *Dialect) progress(s *engine.Step, call *engine.Part, metadata map[string]any) {
+	call.Detail = metadata
+	d.emitTool(s, call, "progress", callData{Metadata: metadata})
+}
+
+// RunTool implements [engine.Dialect].
+func (d *Dialect) RunTool(s *engine.Step, call *engine.Part) {
+	switch err := s.AsError(d.execute(s, call)); {
+	case err.Interrupted():
+	case err != nil && err.Kind == engine.Rejected:
+		d.settleCall(s, call, &engine.Error{Kind: engine.Rejected, Message: "The user declined this tool call"})
+	default:
+		d.settleCall(s, call, err)
+	}
+}
+
+func (d *Dialect) settleCall(s *engine.Step, call *engine.Part, err *engine.Error) {
+	kind := "success"
+	if call.Ended, call.Err = time.Now(), err; err != nil {
+		kind, call.Text = "failed", ""
+		call.Metadata, _ = call.Detail.(map[string]any)
+	}
+	state := stateOfCall(call)
+	d.emitTool(s, call, kind, callData{Content: state.Content, Error: state.Error, Metadata: state.Metadata, Executed: new(false)})
+}
+
+// toolHook is the payload of tool.execute.before, and the start of that of tool.execute.after.
+type toolHook struct {
+	Tool string `json:"tool"`
+	about
+	Agent     string          `json:"agent"`
+	MessageID string          `json:"messageID"`
+	ID        string          `json:"id"`
+	Input     json.RawMessage `json:"input"`
+}
+
+func (d *Dialect) execute(s *engine.Step, call *engine.Part) error {
+	before := toolHook{call.Tool, about{s.Session.ID}, s.Agent, s.Message.ID, call.CallID, call.Input}
+	if err := turnHook(s.Turn, "tool.execute.before", &before); err != nil {
+		return err
+	}
+	if !s.Offered(call.Tool) {
+		return misuse("No tool named %q is currently available. Please use a tool from the available tool list.", call.Tool)
+	}
+	err := s.AsError(d.dispatch(s, call, before.Input))
+	if err.Interrupted() || (err != nil && err.Kind == engine.Rejected) {
+		return err
+	}
+	return afterHook(s, call, before, err)
+}
+
+type toolResult struct {
+	Content  []textContent  `json:"content"`
+	Metadata map[string]any `json:"metadata,omitzero"`
+}
+
+type toolError struct {
+	Tag     string `json:"_tag"`
+	Message string `json:"message"`
+}
+
+func afterHook(s *engine.Step, call *engine.Part, before toolHook, failure *engine.Error) error {
+	after := struct {
+		toolHook
+		Status string      `json:"status"`
+		Result *toolResult `json:"result,omitempty"`
+		Error  *toolError  `json:"error,omitempty"`
+	}{toolHook: before}
+	if failure != nil {
+		after.Status, after.Error = "error", &toolError{"Tool.Error", failure.Message}
+		return cmp.Or(turnHook(s.Turn, "tool.execute.after", &after), error(failure))
+	}
+	after.Status, after.Result = "completed", &toolResult{[]textContent{asText(call.Text)}, call.Metadata}
+	err := turnHook(s.Turn, "tool.execute.after", &after)
+	if after.Result != nil {
+		call.Text = strings.Join(api.List(after.Result.Content, func(part textContent) string { return part.Text }), "\n")
+		call.Metadata = after.Result.Metadata
+	}
+	return err
+}
+
+func misuse(format string, args ...any) error {
+	return &engine.Error{Kind: toolMisuse, Message: fmt.Sprintf(format, args...)}
+}
+
+func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, input json.RawMessage) error {
+	if tool := s.Instance.FindTool(call.Tool); tool != nil {
+		return s.CallPlugin(tool, call, input)
+	}
+	switch call.Tool {
+	case "shell":
+		return withInput(d.shellTool, s, call, input)
+	case "subagent":
+		return withInput(d.subagentTool, s, call, input)
+	}
+	return engine.NotModelled(call.Tool)
+}
+
+func withInput[T any](run func(*engine.Step, *engine.Part, T) error, s *engine.Step, call *engine.Part, input json.RawMessage) error {
+	var decoded T
+	if err := shape.Decode(input, &decoded); err != nil {
+		return misuse("Invalid arguments for tool %q:\n%v", call.Tool, err)
+	}
+	return run(s, call, decoded)
+}
+
+type subagentInput struct {
+	Agent       string `json:"agent"`
+	Description string `json:"description"`
+	Prompt      string `json:"prompt"`
+}
+
+func (d *Dialect) subagentTool(s *engine.Step, call *engine.Part, input subagentInput) error {
+	agent := s.Instance.FindAgent(input.Agent)
+	if agent == nil {
+		return misuse("Unknown agent: %s", input.Agent)
+	}
+	child := &engine.Session{Title: input.Description, Agent: agent.Name, Model: cmp.Or(agent.Model, s.Session.Model)}
+	inherit(child, s.Session)
+	d.addSession(child)
+	d.progress(s, call, map[string]any{"sessionID": child.ID, "status": "running"})
+	prompt := d.newItem(child, engine.User, "", input.Prompt, userPayload{promptContent: promptContent{Text: input.Prompt}})
+	if err := d.admit(prompt); err != nil {
+		return err
+	}
+	text, err := s.AwaitChild(d.Run(prompt, nil))
+	call.Text = fmt.Sprintf("<subagent sessionID=%q state=\"completed\">\n%s\n</subagent>", child.ID, text)
+	call.Metadata = map[string]any{"sessionID": child.ID, "status": "completed", "truncated": false}
+	return err
+}
