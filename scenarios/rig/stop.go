@@ -1,0 +1,57 @@
+package rig
+
+import (
+	"io"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+// ControlToken is the token of a seat that has a control socket.
+const ControlToken = "planted-control-token"
+
+// UseControl gives the seat a control socket from its next start on, and returns its path.
+func (s *Seat) UseControl() string {
+	path := filepath.Join(s.Dir, "ctl.sock")
+	s.Env["COTAL_CONTROL_SOCKET"], s.Env["COTAL_CONTROL_TOKEN"] = path, ControlToken
+	return path
+}
+
+// Tell writes to the control socket, and returns all that comes back before the seat closes it.
+func (s *Seat) Tell(text string) string {
+	w := s.world
+	conn, err := w.Network.Dial(w.ctx, "unix", s.Env["COTAL_CONTROL_SOCKET"])
+	if err != nil {
+		Fail("Expected the seat to listen on its control socket, but: %v", err)
+	}
+	defer conn.Close()
+	deadline := time.Now().Add(w.Patience)
+	check(conn.SetDeadline(deadline))
+	// A seat may close the socket on what it has read so far, which fails the write or the read.
+	_, _ = io.WriteString(conn, text)
+	answer, _ := io.ReadAll(conn)
+	if !time.Now().Before(deadline) {
+		Fail("Expected the seat to close a control connection within %s", w.Patience)
+	}
+	w.Settle()
+	return string(answer)
+}
+
+// ShutDown begins a stop through the control socket, and returns the seat's answer.
+func (s *Seat) ShutDown() string {
+	s.world.Record(history.Entry{Kind: history.StopBegan, Seat: s.Name, Detail: "control"})
+	return s.Tell(`{"token":"` + ControlToken + `","op":"shutdown"}` + "\n")
+}
+
+// Dispose has the host unload its plugins, and does not wait. On 1.x that begins a
+// stop; on 2.x it is a reload, which the seat may survive.
+func (h *Host) Dispose() {
+	entry := history.Entry{Kind: history.StopBegan, Seat: h.seat.Name, Detail: "dispose"}
+	if h.seat.Line == 2 {
+		entry.Kind, entry.Detail = history.Note, "the host reloads its location"
+	}
+	h.world.Record(entry)
+	h.Begin(http.MethodPost, h.OnLine("/instance/dispose", "/api/location/reload"), nil)
+}
