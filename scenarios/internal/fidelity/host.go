@@ -86,7 +86,7 @@ func (h *host) furnish(setup *Setup) error {
 		h.options.Env = append(h.options.Env, h.expand(variable))
 	}
 	err = errors.Join(err, os.Mkdir(h.options.Home, 0o700), os.Mkdir(h.options.Dir, 0o700),
-		h.write("script.yaml", "version: 1\nremote: $MODEL\n"))
+		h.write("script.yaml", "version: 1\nremote: $MODEL\nuserShell: true\n"))
 	for name, text := range setup.Files {
 		err = errors.Join(err, h.write(name, text))
 	}

@@ -7,11 +7,14 @@ import (
 	"path/filepath"
 )
 
-// The one model that an offline OpenCode offers.
+// The models that an offline OpenCode offers. Model is the default, and
+// OtherModel has a variant.
 const (
 	ProviderID = "mock"
 	ModelID    = "m1"
 	Model      = ProviderID + "/" + ModelID
+	OtherModel = ProviderID + "/m2"
+	Variant    = "high"
 )
 
 // Environment is a whole environment in which either line stays off the
@@ -33,7 +36,8 @@ func Environment(home string) []string {
 func Config(line int, modelURL string, extra map[string]any) ([]byte, error) {
 	type object = map[string]any
 	endpoint := object{"baseURL": modelURL, "apiKey": "unused"}
-	models := object{ModelID: object{}}
+	variants := []any{1: object{Variant: object{}}, 2: []object{{"id": Variant}}}[line]
+	models := object{ModelID: object{}, "m2": object{"variants": variants}}
 
 	config := object{"model": Model}
 	if line == 1 {

@@ -9,11 +9,14 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 // Username is the Basic auth user of a started server.
@@ -73,6 +76,9 @@ func (b Binary) Serve(ctx context.Context, options Options) (*Server, error) {
 	})
 
 	url, err := awaitListening(stdout)
+	if err == nil && b.Line == 2 {
+		err = awaitReady(ctx, url, password)
+	}
 	if err != nil {
 		stop()
 		return nil, fmt.Errorf("%s serve: %w\n%s", b.Path, err, bytes.TrimSpace(stderr.Bytes()))
@@ -92,6 +98,27 @@ func awaitListening(stdout io.Reader) (string, error) {
 		}
 	}
 	return "", errors.New("it ended before it listened")
+}
+
+// awaitReady waits out the moment in which 2.x listens and answers only 503.
+func awaitReady(ctx context.Context, url, password string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/api/info", nil)
+	if err != nil {
+		return err
+	}
+	request.SetBasicAuth(Username, password)
+	_, err = backoff.Retry(ctx, func() (struct{}, error) {
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return struct{}{}, backoff.Permanent(err)
+		}
+		defer response.Body.Close()
+		if response.StatusCode == http.StatusServiceUnavailable {
+			err = errors.New("it is still starting")
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(5*time.Millisecond)))
+	return err
 }
 
 func freePort(ctx context.Context) (string, error) {
