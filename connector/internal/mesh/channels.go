@@ -183,7 +183,7 @@ func (l *Link) hears(post Arrival, filter string) bool {
 }
 
 // receivePost appends a live post, if it is one to be shown.
-func (l *Link) receivePost(c *Conn, msg *nats.Msg, arrivals []Arrival) []Arrival {
+func (l *Link) receivePost(msg *nats.Msg, arrivals []Arrival) []Arrival {
 	post, err := l.names.parse(msg.Subject, msg.Data)
 	if err != nil {
 		l.config.Log.Warn("dropped a bad channel post", "cause", err)
@@ -192,15 +192,15 @@ func (l *Link) receivePost(c *Conn, msg *nats.Msg, arrivals []Arrival) []Arrival
 	if !l.hears(post, msg.Sub.Subject) {
 		return arrivals
 	}
-	if post.Mention {
-		post.Recallable = l.replays(c, post.Target)
-	}
 	return append(arrivals, post)
 }
 
-// replays asks the registry, but holds up the pump only briefly: what was last
-// read will do.
-func (l *Link) replays(c *Conn, name string) bool {
+// markRecallable asks the registry about mentions, but holds up the pump only
+// briefly: what was last read will do.
+func (l *Link) markRecallable(c *Conn, arrivals []Arrival) {
+	if !slices.ContainsFunc(arrivals, func(a Arrival) bool { return a.Mention }) {
+		return
+	}
 	ctx, cancel := context.WithTimeout(c.ctx, time.Second)
 	defer cancel()
 	if _, err := l.readRegistry(ctx, c); err != nil {
@@ -208,5 +208,7 @@ func (l *Link) replays(c *Conn, name string) bool {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.registry.Lookup(name).Replay
+	for i, arrival := range arrivals {
+		arrivals[i].Recallable = arrival.Mention && l.registry.Lookup(arrival.Target).Replay
+	}
 }

@@ -25,6 +25,7 @@ const (
 	pingInterval = 10 * time.Second
 	// queueLength is how many messages may wait between the socket and the pump.
 	queueLength = 2048
+	inboxPrefix = "_INBOX_"
 )
 
 // Conn is one connection to the broker. It ends at its first fault.
@@ -112,7 +113,7 @@ func (l *Link) options(c *Conn) []nats.Option {
 	broker := l.config.Broker
 	options := []nats.Option{
 		nats.Name("cotal:" + l.config.Identity.Name),
-		nats.CustomInboxPrefix("_INBOX_" + l.config.Identity.Actor),
+		nats.CustomInboxPrefix(inboxPrefix + l.config.Identity.Actor),
 		// The client's own reconnect would flush renewals that have gone stale.
 		nats.NoReconnect(),
 		nats.DontRandomize(),
@@ -121,8 +122,12 @@ func (l *Link) options(c *Conn) []nats.Option {
 		nats.FlusherTimeout(answerLimit),
 		nats.PingInterval(pingInterval),
 		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(cmp.Or(nc.LastError(), ErrDown)) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			l.config.Log.Warn("the broker reported a problem", "cause", err)
+		nats.ErrorHandler(func(_ *nats.Conn, sub *nats.Subscription, err error) {
+			l.config.Log.Warn("a problem on the mesh link", "cause", err)
+			// A flood of posts has pushed out deliveries, so a pull has lost its count.
+			if errors.Is(err, nats.ErrSlowConsumer) && strings.HasPrefix(sub.Subject, inboxPrefix) {
+				c.fail(err)
+			}
 		}),
 		nats.Token(broker.Token),
 		nats.UserInfo(broker.User, broker.Password),

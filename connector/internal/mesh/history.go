@@ -90,25 +90,26 @@ func (l *Link) scan(ctx context.Context, c *Conn, span span, visit func(jetstrea
 	// If this fails, the consumer expires.
 	defer func() { _ = c.js.DeleteConsumer(ctx, info.Stream, info.Name) }()
 
-	for pending := info.NumPending; pending > 0; {
-		batch, err := consumer.FetchNoWait(int(min(pending, pullSize)))
+	fetch := func(count uint64) (pending uint64, err error) {
+		ctx, cancel := context.WithTimeout(ctx, answerLimit)
+		defer cancel()
+		batch, err := consumer.Fetch(int(min(count, pullSize)), jetstream.FetchContext(ctx))
 		if err != nil {
-			return err
+			return 0, err
 		}
-		pending = 0
 		for msg := range batch.Messages() {
+			pending = 0
 			if meta, err := msg.Metadata(); err == nil && meta.Sequence.Stream <= span.through {
 				visit(msg, meta)
 				pending = meta.NumPending
-			} else {
-				pending = 0
 			}
 		}
-		if err := errors.Join(batch.Error(), context.Cause(ctx), context.Cause(c.ctx)); err != nil {
-			return err
-		}
+		return pending, batch.Error()
 	}
-	return nil
+	for pending := info.NumPending; pending > 0 && err == nil; {
+		pending, err = fetch(pending)
+	}
+	return err
 }
 
 func (l *Link) openHistory(ctx context.Context, c *Conn, span span) (jetstream.Consumer, error) {

@@ -232,7 +232,7 @@ func (c *Conn) checkReceipt(msg *nats.Msg) {
 }
 
 // Depart writes offline, and waits at most a second for the broker to store it.
-// No presence write and no join follows. Acks and publishing work until Run's
+// No delivery, presence write or join follows. Acks and publishing work until Run's
 // context ends.
 func (l *Link) Depart() {
 	if l.left.Err() != nil {
@@ -263,5 +263,6 @@ func (l *Link) writeOffline(ctx context.Context) error {
 	if !c.alive() {
 		return ErrDown
 	}
+	c.stopPulls()
 	return l.writeConfirmed(ctx, c, func() error { return nil })
 }

@@ -46,6 +46,16 @@ func TestPresenceWritesLandInOrderAndEndWithOffline(t *testing.T) {
 	})
 }
 
+func TestADepartedSeatLeavesRequestsToOtherHolders(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.start()
+		w.link.Depart()
+		w.ask("for a holder that stays")
+		w.Expect(w.consumer("TASK_s", "svc_dev").NumPending).To(BeEquivalentTo(1))
+	})
+}
+
 func TestADepartureIsBoundedWhenTheBrokerHangs(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.provision()

@@ -46,6 +46,13 @@ func (l *Link) startPulls(c *Conn) (err error) {
 	return nil
 }
 
+// stopPulls leaves new role requests to holders that will stay for them.
+func (c *Conn) stopPulls() {
+	for _, d := range c.durables {
+		_ = d.inbox.Unsubscribe() // It fails only if the connection has ended it already.
+	}
+}
+
 func (c *Conn) pull(d *durable) {
 	d.owed, d.overdue = pullSize, time.Now().Add(pullExpiry+answerLimit)
 	request := fmt.Appendf(nil, `{"batch":%d,"expires":%d}`, pullSize, pullExpiry)
@@ -69,6 +76,7 @@ func (l *Link) pump(c *Conn) error {
 			for range len(c.queue) {
 				arrivals = l.receive(c, <-c.queue, arrivals)
 			}
+			l.markRecallable(c, arrivals)
 			l.handOver(arrivals)
 		case now := <-ticker.C:
 			l.beat(c, beat)
@@ -105,7 +113,7 @@ func (l *Link) receive(c *Conn, msg *nats.Msg, arrivals []Arrival) []Arrival {
 			return l.receiveDurable(c, d, msg, arrivals)
 		}
 	}
-	return l.receivePost(c, msg, arrivals)
+	return l.receivePost(msg, arrivals)
 }
 
 func (l *Link) receiveDurable(c *Conn, d *durable, msg *nats.Msg, arrivals []Arrival) []Arrival {

@@ -3,19 +3,15 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/seatcheck/seatcheck/connector/internal/delivery"
 	"github.com/seatcheck/seatcheck/connector/internal/host"
 	"github.com/seatcheck/seatcheck/connector/internal/manager"
 	"github.com/seatcheck/seatcheck/connector/internal/mesh"
+	"github.com/seatcheck/seatcheck/connector/internal/toolargs"
 )
 
 // none is the arguments of a tool that takes none.
@@ -23,21 +19,11 @@ type none struct{}
 
 type yieldStatus string
 
-// argumentTypes gives the schemas that a Go type alone does not tell.
-var argumentTypes = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[[]string]():             {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
-	reflect.TypeFor[mesh.Status]():          oneOf(mesh.Idle, mesh.Working, mesh.Waiting),
-	reflect.TypeFor[delivery.Attention]():   oneOf(delivery.Open, delivery.DND, delivery.Focus),
-	reflect.TypeFor[delivery.ChannelMode](): oneOf(delivery.Normal, delivery.Quiet, delivery.Muted),
-	reflect.TypeFor[yieldStatus]():          oneOf(manager.Done, manager.Blocked, manager.Handoff),
-}
-
-func oneOf[T ~string](choices ...T) *jsonschema.Schema {
-	schema := &jsonschema.Schema{Type: "string"}
-	for _, choice := range choices {
-		schema.Enum = append(schema.Enum, string(choice))
-	}
-	return schema
+var argumentTypes = toolargs.Types{
+	reflect.TypeFor[mesh.Status]():          toolargs.OneOf(mesh.Idle, mesh.Working, mesh.Waiting),
+	reflect.TypeFor[delivery.Attention]():   toolargs.OneOf(delivery.Open, delivery.DND, delivery.Focus),
+	reflect.TypeFor[delivery.ChannelMode](): toolargs.OneOf(delivery.Normal, delivery.Quiet, delivery.Muted),
+	reflect.TypeFor[yieldStatus]():          toolargs.OneOf(manager.Done, manager.Blocked, manager.Handoff),
 }
 
 // declaration is a tool of no seat in particular.
@@ -48,34 +34,14 @@ type declaration struct {
 }
 
 func declare[Args any](name string, run func(*kit, context.Context, Args) (string, error), description string) declaration {
-	schema := must(jsonschema.For[Args](&jsonschema.ForOptions{TypeSchemas: argumentTypes}))
-	// Told that there are no other properties, 2.x strips them, and a misspelt
-	// argument would go unnoticed.
-	schema.AdditionalProperties = nil
-	for _, property := range schema.Properties {
-		// A pointer tells absent from empty. Not every provider takes a list of types.
-		if property.Types != nil {
-			property.Type, property.Types = "string", nil
-		}
-	}
-	if schema.Properties == nil {
-		schema.Properties = map[string]*jsonschema.Schema{}
-	}
-	return declaration{name, description, must(json.Marshal(schema)), func(k *kit, ctx context.Context, raw json.RawMessage) (string, error) {
-		var args Args
-		if err := decode(schema, raw, &args); err != nil {
+	schema := toolargs.For[Args](argumentTypes)
+	return declaration{name, description, schema.JSON, func(k *kit, ctx context.Context, raw json.RawMessage) (string, error) {
+		args, err := schema.Decode(raw)
+		if err != nil {
 			return "", err
 		}
 		return run(k, ctx, args)
 	}}
-}
-
-// must is for what depends on this package's declarations alone.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func (d declaration) boundTo(k *kit) host.Tool {
@@ -89,43 +55,6 @@ func (d declaration) boundTo(k *kit) host.Tool {
 			return result, nil
 		},
 	}
-}
-
-// decode checks arguments against a schema, since 1.x checks nothing. A null
-// counts as absent.
-func decode(schema *jsonschema.Schema, raw json.RawMessage, args any) error {
-	if len(raw) == 0 {
-		raw = json.RawMessage("{}")
-	}
-	var given map[string]any
-	if json.Unmarshal(raw, &given) != nil {
-		return errors.New("the arguments must be a JSON object")
-	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		property := schema.Properties[name]
-		if property == nil {
-			return fmt.Errorf("unknown argument %q: it takes %s", name, listOr(schema.PropertyOrder, "none"))
-		}
-		if given[name] != nil && must(property.Resolve(nil)).Validate(given[name]) != nil {
-			return fmt.Errorf("argument %q must be %s", name, expected(property))
-		}
-	}
-	for _, name := range schema.Required {
-		if text, _ := given[name].(string); strings.TrimSpace(text) == "" {
-			return fmt.Errorf("argument %q is required, and cannot be blank", name)
-		}
-	}
-	return json.Unmarshal(raw, args)
-}
-
-func expected(property *jsonschema.Schema) string {
-	switch {
-	case property.Enum != nil:
-		return fmt.Sprintf("one of %q", property.Enum)
-	case property.Type == "array":
-		return "a list of strings"
-	}
-	return "a string"
 }
 
 // badArgument names the argument that an error is about.
