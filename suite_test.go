@@ -10,6 +10,10 @@ import (
 )
 
 func TestScenarios(t *testing.T) {
-	specs.Declare(scenarios.Virtual(t), scenarios.Catalogue()...)
+	races, err := scenarios.Races("fixtures/races")
+	if err != nil {
+		t.Fatal(err)
+	}
+	specs.Declare(scenarios.Virtual(t), append(scenarios.Catalogue(), races...)...)
 	ginkgo.RunSpecs(t, "seatcheck")
 }

@@ -32,7 +32,7 @@ func (w *World) Heal() {
 				return false
 			}
 		}
-		return len(unacked) == 0 && !slices.ContainsFunc(w.seats, (*Seat).pending)
+		return len(unacked) == 0 && len(h.OwedWakes()) == 0 && !slices.ContainsFunc(w.seats, (*Seat).pending)
 	})
 	w.Record(history.Entry{Kind: history.Healed})
 }

@@ -1,11 +1,6 @@
 package race
 
-import (
-	"cmp"
-	"net/http"
-
-	"github.com/seatcheck/seatcheck/scenarios/history"
-)
+import "cmp"
 
 const notRunning = "the seat is not running"
 
@@ -29,13 +24,8 @@ var stop = definition{
 }
 
 var dispose = definition{
-	obstacle: func(p *Player, m Move) string {
-		return cmp.Or(p.needsLine(1), p.needsSteadySeat(m), p.needsHost(m))
-	},
-	play: func(p *Player, _ Move) {
-		p.w.Record(history.Entry{Kind: history.StopBegan, Seat: p.w.Seat.Name, Detail: "dispose"})
-		p.w.Host.Begin(http.MethodPost, "/instance/dispose", nil)
-	},
+	obstacle: func(p *Player, m Move) string { return cmp.Or(p.needsSteadySeat(m), p.needsHost(m)) },
+	play:     func(p *Player, _ Move) { p.w.Host.Dispose() },
 }
 
 var crash = definition{

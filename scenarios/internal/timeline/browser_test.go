@@ -36,7 +36,7 @@ func open(t *testing.T, page timeline.Page) context.Context {
 	return ctx
 }
 
-func TestThePageInABrowser(t *testing.T) {
+func TestLivePageInABrowser(t *testing.T) {
 	g := NewWithT(t)
 	ctx := open(t, stolen())
 	value := func(expression string) any {
