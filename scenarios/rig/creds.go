@@ -66,6 +66,7 @@ func (i *issuer) configure(options *server.Options) {
 	for key, token := range i.accounts {
 		check(resolver.Store(key, token))
 	}
+	options.MaxControlLine = 64 << 10 // a login carries its whole grant
 	options.TrustedOperators, options.SystemAccount, options.AccountResolver = []*jwt.OperatorClaims{i.operator}, i.operator.SystemAccount, resolver
 }
 

@@ -175,6 +175,8 @@ func (l *Link) explainConnect(err error) error {
 		return refusal{fmt.Errorf("the broker at %s refused the login (%w): check COTAL_TOKEN, COTAL_CREDS or the login in COTAL_LINK", servers, err)}
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return refusal{fmt.Errorf("the broker at %s offers no TLS: turn it on there, or drop COTAL_TLS or cotals://", servers)}
+	case strings.Contains(err.Error(), "maximum control line"):
+		return refusal{fmt.Errorf("the login is too long for the broker at %s: raise its max_control_line", servers)}
 	case errors.As(err, &certificate):
 		return refusal{fmt.Errorf("the broker at %s is not trusted (%w): name its authority's file in NODE_EXTRA_CA_CERTS", servers, certificate.Err)}
 	}

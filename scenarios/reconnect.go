@@ -1,0 +1,109 @@
+package scenarios
+
+import (
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+var _ = add(
+	Scenario{
+		Name: "mesh/lost-link", Rules: []Rule{"mesh.reconnect"},
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			missed := w.Peer.DM("sent while the link was down")
+			w.Pass(rig.PresenceTTL + w.Moment)
+			w.Link.Mend()
+			serves(g, w, missed)
+			awaitPresence(w)
+			serves(g, w, w.Peer.AskRole(w.Seat.Role, "check the diff"))
+		},
+	},
+	Scenario{
+		Name: "mesh/long-outage", Rules: []Rule{"mesh.reconnect"}, Needs: VirtualTime,
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			w.Pass(30 * w.AckWait)
+			w.Link.Mend()
+			awaitPresence(w)
+			servesBothKinds(g, w)
+		},
+	},
+	Scenario{
+		Name: "mesh/turn-ends-while-cut", Rules: []Rule{"mesh.reconnect", "batch.dedupe"},
+		Run: func(g Gomega, w *World) {
+			request, turn := carriedRequest(g, w, "check the diff")
+			w.Link.Cut()
+			turn.Finish()
+			w.Host.AwaitIdle()
+			w.Link.Mend()
+			w.Eventually(request).Should(BeAcked())
+			g.Expect(request.Turns()).To(HaveLen(1), "Work that was done must not run again")
+		},
+	},
+	Scenario{
+		Name: "mesh/broker-restart", Rules: []Rule{"mesh.reconnect"},
+		Broker: rig.BrokerSpec{Durable: true},
+		Run: func(g Gomega, w *World) {
+			held, turn := carriedDM(g, w, "in a turn when the broker goes")
+			w.StopBroker()
+			w.RestartBroker()
+			awaitPresence(w)
+			finishAndAck(g, w, turn, held)
+			servesBothKinds(g, w)
+		},
+	},
+	Scenario{
+		Name: "mesh/broker-forgets", Rules: []Rule{"mesh.reconnect"},
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "before the restart")
+			w.StopBroker()
+			w.RestartBroker()
+			awaitRebinding(w, w.History().Of(history.BrokerUp)[0].Step)
+			servesBothKinds(g, w)
+		},
+	},
+	Scenario{
+		Name: "mesh/channels-after-reconnect", Rules: []Rule{"mesh.reconnect", "attention.modes"},
+		Seat: rig.SeatSpec{Channels: []string{"team"}},
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			w.Link.Mend()
+			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, "#team")
+			mention := w.Peer.Mention("team", "are you back?")
+			g.Expect(w.Host.NextTurn()).To(Carry(mention))
+		},
+	},
+	Scenario{
+		Name: "mesh/reconnect-tool", Rules: []Rule{"mesh.reconnect"},
+		Run: func(g Gomega, w *World) {
+			request, turn := carriedDM(g, w, "your link looks stuck")
+			asked := len(w.History().Entries)
+			turn.Call("cotal_reconnect", noArguments)
+			awaitRebinding(w, asked)
+			finishAndAck(g, w, turn, request)
+			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(w.Seat.UID))
+			servesBothKinds(g, w)
+		},
+	},
+)
+
+func awaitPresence(w *World) {
+	w.Await("the seat to be back in presence", func() bool { return w.Peer.Sees(w.Seat).Card.ID == w.Seat.Principal() })
+}
+
+// awaitRebinding waits until the seat reads its DMs, its role and the further sources on a connection made after a step.
+func awaitRebinding(w *World, step int, further ...string) {
+	for _, source := range append(further, "dm", "svc_"+w.Seat.Role) {
+		w.Await("the seat to read "+source+" on a new connection", func() bool { return bound(w, step, source) })
+	}
+	// The link shows a subscription or a pull before the broker has acted on it.
+	w.Pass(w.Moment)
+}
+
+func bound(w *World, step int, source string) bool {
+	return len(w.History().Where(func(e history.Entry) bool {
+		return e.Step >= step && e.Kind == history.Bound && e.Seat == w.Seat.Name && e.Detail == source
+	})) > 0
+}

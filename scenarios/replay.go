@@ -1,0 +1,108 @@
+package scenarios
+
+import (
+	"strings"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+var onTeam = rig.SeatSpec{Channels: []string{"team"}, Env: map[string]string{"COTAL_ALLOW_SUBSCRIBE": "team,ops.>"}}
+
+var _ = add(
+	Scenario{Name: "channel/backfill", Rules: []Rule{"channel.replay"}, Seat: onTeam, Manual: true, Run: backfillsAtBoot},
+	underCreds(rig.Grant{Read: []string{"team"}}, Scenario{
+		Name: "channel/backfill-under-creds", Rules: []Rule{"channel.replay", "mesh.auth"}, Seat: onTeam, Manual: true, Run: backfillsAtBoot,
+	}),
+	Scenario{
+		Name: "channel/replay-off", Rules: []Rule{"channel.replay"}, Manual: true,
+		Seat: rig.SeatSpec{Channels: []string{"on", "off", "unregistered"}},
+		Run: func(g Gomega, w *World) {
+			w.Register("=defaults", `{"replay":false}`)
+			w.Register("on", `{"replay":true}`)
+			w.Register("off", `{"replay":false}`)
+			w.Peer.Post("off", "not kept")
+			w.Peer.Post("unregistered", "not kept by default")
+			kept := w.Peer.Post("on", "kept")
+			w.Seat.Join()
+			g.Expect(pulled(humanTurn(g, w))).To(Equal(namesOf(kept)))
+		},
+	},
+	Scenario{
+		Name: "channel/replay-window", Rules: []Rule{"channel.replay"}, Needs: VirtualTime, Seat: onTeam, Manual: true,
+		Run: func(g Gomega, w *World) {
+			w.Register("team", `{"replayWindow":"1h"}`)
+			w.Peer.Post("team", "too old")
+			w.Pass(40 * time.Minute)
+			recent := w.Peer.Post("team", "recent enough")
+			w.Pass(40 * time.Minute)
+			w.Seat.Join()
+			g.Expect(pulled(humanTurn(g, w))).To(Equal(namesOf(recent)))
+		},
+	},
+	Scenario{
+		Name: "channel/backfill-floor", Rules: []Rule{"channel.replay"}, Seat: onTeam, Manual: true,
+		Run: func(g Gomega, w *World) {
+			w.Peer.Post("team", "the first in the stream")
+			above := w.Peer.Post("team", "the second")
+			w.Seat.Env["COTAL_BACKFILL_FLOOR"] = "1"
+			w.Seat.Join()
+			g.Expect(pulled(humanTurn(g, w))).To(Equal(namesOf(above)))
+		},
+	},
+	Scenario{
+		Name: "channel/join-backfills", Rules: []Rule{"channel.replay", "tools.mesh"}, Seat: onTeam,
+		Run: func(g Gomega, w *World) {
+			earlier := w.Peer.Mention("ops.db", "before the join")
+			turn := humanTurn(g, w)
+			turn.Call("cotal_join", arguments{"channel": "ops.db"})
+			g.Expect(pulled(turn)).To(Equal(namesOf(earlier)))
+
+			turn.Call("cotal_join", arguments{"channel": "ops.db"})
+			g.Expect(pulled(turn)).To(BeEmpty(), "A second join must not backfill again")
+			turn.Finish()
+			w.Pass(w.Moment)
+			g.Expect(w.Host.Turns()).To(BeEmpty(), "History must wake nothing")
+		},
+	},
+	Scenario{
+		Name: "channel/no-backfill-on-reconnect", Rules: []Rule{"channel.replay", "mesh.reconnect"}, Seat: onTeam,
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			missed := w.Peer.Post("team", "posted while the link was down")
+			w.Link.Mend()
+			awaitRebinding(w, missed.Entries(history.Sent)[0].Step, "#team")
+			g.Expect(pulled(humanTurn(g, w))).To(BeEmpty())
+		},
+	},
+)
+
+func backfillsAtBoot(g Gomega, w *World) {
+	w.Register("team", `{"description":"the whole team"}`)
+	post, mention := w.Peer.Post("team", "before the seat"), w.Peer.Mention("team", "also before it")
+	w.Peer.Post("elsewhere", "on a channel that it does not read")
+	w.Seat.Join()
+	w.Pass(w.Moment)
+	g.Expect(w.Host.Turns()).To(BeEmpty(), "History must wake nothing, not even with a mention")
+
+	question, turn := carriedDM(g, w, "what did you miss?")
+	g.Expect(turn).To(CarryOnly(question))
+	g.Expect(pulled(turn)).To(Equal(namesOf(post, mention)))
+	g.Expect(pulled(turn)).To(BeEmpty(), "What was pulled must be cleared")
+}
+
+// pulled calls cotal_inbox, and names the messages that it shows.
+func pulled(turn *rig.Turn) string {
+	return strings.Join(history.Marked(turn.Call("cotal_inbox", noArguments)), " ")
+}
+
+func namesOf(messages ...*rig.Message) string {
+	names := make([]string, len(messages))
+	for i, message := range messages {
+		names[i] = message.Name
+	}
+	return strings.Join(names, " ")
+}
