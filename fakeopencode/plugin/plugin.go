@@ -6,6 +6,7 @@ package plugin
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 )
 
@@ -46,6 +47,8 @@ type Project struct {
 	ServerURL string
 	// Env is the server's environment.
 	Env []string
+	// Tools are the names of the built-in tools, known to 2.x plugins only.
+	Tools []string
 }
 
 // Host is what the server offers one plugin in one directory. Its methods may be
@@ -59,6 +62,9 @@ type Host interface {
 	Hook(name string, hook Hook) (remove func(), err error)
 	// Subscribe delivers events in order, on a goroutine of the subscription's own.
 	Subscribe(deliver func(event json.RawMessage)) (cancel func())
+	// CatchUp waits until the events so far have been delivered, but for any that a
+	// gate holds back. It must not be called from deliver.
+	CatchUp(ctx context.Context)
 	// SetTools replaces the plugin's tools.
 	SetTools(tools []Tool)
 	// SetCommands replaces the plugin's 2.x slash commands.
@@ -69,10 +75,12 @@ type Host interface {
 	Storage() Storage
 	// Note writes a warning to the journal and the server's log.
 	Note(text string)
+	// Fail unloads the plugin, and lists it as failed for that reason.
+	Fail(reason error)
 }
 
 // A Hook gets a payload and returns it with its edits, or nil for none. An error is
-// a throw.
+// a throw. One that has a method Stack() string shows that where OpenCode shows a stack.
 //
 // On 1.x the name is the hook's key, such as "chat.message", and the payload is
 // {"input":…,"output":…}; the "config" hook has the config as its output. On 2.x the
@@ -89,7 +97,8 @@ type Tool struct {
 	Schema json.RawMessage
 	// Unlisted is a 2.x tool without codemode:false: the model cannot call it directly.
 	Unlisted bool
-	// Execute runs the tool. ctx ends when the turn is aborted.
+	// Execute runs the tool. ctx ends when the turn is aborted. A tool without it only
+	// changes how the built-in tool of that name is offered.
 	Execute func(ctx context.Context, call Call) (Result, error)
 }
 
@@ -100,7 +109,24 @@ type Call struct {
 	ID      string
 	Agent   string
 	Input   json.RawMessage
+
+	// Progress shows how the call is doing. Only 1.x shows the title.
+	Progress func(title string, metadata map[string]any) `json:"-"`
+	// Ask returns once the rules or the user allow the request, or with their refusal.
+	Ask func(request Permission) error `json:"-"`
 }
+
+// A Permission is what a 1.x tool asks for.
+type Permission struct {
+	Permission string
+	// Patterns are asked for now, and Always is what the reply "always" allows.
+	Patterns, Always []string
+	Metadata         map[string]json.RawMessage
+}
+
+// ErrMalformedResult marks the error of a tool that returned no proper result, after
+// which 2.x calls no execute.after hook.
+var ErrMalformedResult = errors.New("malformed tool result")
 
 // A Result is what a [Tool] returns.
 type Result struct {
@@ -108,6 +134,8 @@ type Result struct {
 	// Title is shown by 1.x only.
 	Title    string
 	Metadata map[string]any
+	// Value is the structured output of a 2.x tool that declares one.
+	Value json.RawMessage
 }
 
 // A Command is a slash command of a 2.x plugin.

@@ -98,6 +98,8 @@ type Dialect interface {
 	Streamed(s *Step)
 	// RunTool runs a tool call with its hooks, and sets its result.
 	RunTool(s *Step, call *Part)
+	// Progress shows what a plugin's tool says of its running call.
+	Progress(s *Step, call *Part, title string, metadata map[string]any)
 	// StepEnded is called for failed and aborted steps too.
 	StepEnded(s *Step)
 	// TurnEnded is called when the session is idle again.

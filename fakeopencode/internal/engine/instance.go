@@ -32,6 +32,8 @@ type Instance struct {
 	// Builtin holds the line's own agents, and Blank is what a new agent starts from.
 	Builtin []config.Agent
 	Blank   config.Agent
+	// BuiltinTools is set by Describe on a line that shows them to plugins.
+	BuiltinTools []string
 	// Config is empty if ConfigErr is set. Change it with Configure.
 	Config    *config.Config
 	ConfigErr error

@@ -78,6 +78,8 @@ type Part struct {
 	Metadata            map[string]any
 	Ran                 time.Time
 	Err                 *Error
+	// Value is the structured output of a tool that has one.
+	Value json.RawMessage
 	// Ask is set when the script wants a permission request, whatever the rules say.
 	Ask bool
 }

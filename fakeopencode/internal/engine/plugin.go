@@ -27,6 +27,7 @@ type Plugin struct {
 	tools    []plugin.Tool
 	commands []plugin.Command
 	cleanups []func(context.Context)
+	readers  []*reader
 }
 
 type hook struct {
@@ -41,7 +42,7 @@ func (in *Instance) project() plugin.Project {
 	e := in.engine
 	return plugin.Project{
 		Line: e.Line, Version: e.Version, ServerURL: e.URL, Env: e.Source.Env,
-		ID: in.ProjectID, Directory: in.Directory, Worktree: in.Worktree,
+		ID: in.ProjectID, Directory: in.Directory, Worktree: in.Worktree, Tools: in.BuiltinTools,
 	}
 }
 
@@ -113,7 +114,7 @@ func (in *Instance) Tools() []plugin.Tool {
 // FindTool returns the plugins' last tool of that name, or nil.
 func (in *Instance) FindTool(name string) *plugin.Tool {
 	for _, tool := range slices.Backward(in.Tools()) {
-		if tool.Name == name {
+		if tool.Name == name && tool.Execute != nil {
 			return &tool
 		}
 	}

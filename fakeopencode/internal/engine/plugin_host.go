@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/director"
 	"github.com/seatcheck/seatcheck/fakeopencode/plugin"
 )
 
@@ -49,24 +50,63 @@ func (h host) Hook(name string, call plugin.Hook) (remove func(), err error) {
 	}, err
 }
 
+// A reader is a plugin's subscription, and how far its delivery has come.
+type reader struct {
+	*Subscriber
+	delivering, ended bool
+	delivered         director.Signal
+}
+
+func (r *reader) behind() bool {
+	return !r.ended && (r.delivering || len(r.passed) > 0)
+}
+
 // Subscribe gives a 1.x plugin the events of its directory, and a 2.x plugin all.
 func (h host) Subscribe(deliver func(json.RawMessage)) (cancel func()) {
 	e, directory := h.p.in.engine, h.p.in.Directory
 	ctx, cancel := context.WithCancel(h.p.ctx)
 	h.change(func() {
-		subscriber := e.Subscribe("plugin:"+h.p.Name(), func(event *Event) bool { return e.Line == 2 || event.Directory == directory })
-		e.Later(func() {
-			defer subscriber.Close()
-			for events, open := subscriber.Next(ctx, nil); open; events, open = subscriber.Next(ctx, nil) {
-				e.Unlocked(func() {
-					for _, event := range events {
-						deliver(event.JSON)
-					}
-				})
-			}
-		})
+		r := &reader{Subscriber: e.Subscribe("plugin:"+h.p.Name(), func(event *Event) bool { return e.Line == 2 || event.Directory == directory })}
+		h.p.readers = append(h.p.readers, r)
+		e.Later(func() { r.run(ctx, deliver) })
 	})
 	return cancel
+}
+
+func (r *reader) run(ctx context.Context, deliver func(json.RawMessage)) {
+	for events, open := r.Next(ctx, nil); open; events, open = r.Next(ctx, nil) {
+		r.delivering = true
+		r.engine.Unlocked(func() {
+			for _, event := range events {
+				deliver(event.JSON)
+			}
+		})
+		r.delivering = false
+		r.delivered.Notify()
+	}
+	r.Close()
+	r.ended = true
+	r.delivered.Notify()
+}
+
+func (h host) CatchUp(ctx context.Context) {
+	h.change(func() {
+		for _, r := range h.p.readers {
+			// Two rounds: the batch on its way, and what was queued behind it.
+			for range 2 {
+				if r.screen(h.p.ctx); r.behind() {
+					r.engine.Await(ctx, r.delivered.Next())
+				}
+			}
+		}
+	})
+}
+
+func (h host) Fail(reason error) {
+	h.change(func() {
+		h.p.Err, h.p.Ref = reason, h.p.in.engine.Ref(reason)
+		h.p.Unload(h.p.ctx)
+	})
 }
 
 func (h host) SetTools(tools []plugin.Tool) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,8 +22,8 @@ func (t *Turn) Offer(builtin []string) []script.Tool {
 		tools[i].Name = name
 	}
 	for _, tool := range t.Instance.Tools() {
+		tools = slices.DeleteFunc(tools, func(other script.Tool) bool { return other.Name == tool.Name })
 		if !tool.Unlisted {
-			tools = slices.DeleteFunc(tools, func(other script.Tool) bool { return other.Name == tool.Name })
 			tools = append(tools, script.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 		}
 	}
@@ -39,13 +40,32 @@ func (s *Step) Offered(name string) bool {
 
 // CallPlugin runs a plugin's tool and sets the call's result.
 func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte) error {
+	var refusal error
 	sent := plugin.Call{Session: s.Session.ID, Message: s.Message.ID, ID: call.CallID, Agent: s.Agent, Input: input}
-	result, err := director.Call(s.Ctx, s.Director, func() (plugin.Result, error) { return tool.Execute(s.Ctx, sent) })
-	call.Text, call.Title, call.Metadata = result.Output, result.Title, map[string]any{"truncated": false}
-	for key, value := range result.Metadata {
-		call.Metadata[key] = value
+	sent.Progress = func(title string, metadata map[string]any) {
+		s.Lock()
+		defer s.Unlock()
+		if call.Ended.IsZero() && s.Ctx.Err() == nil {
+			s.Dialect.Progress(s, call, title, metadata)
+		}
 	}
-	return err
+	sent.Ask = func(asked plugin.Permission) error {
+		s.Lock()
+		defer s.Unlock()
+		request := &Permission{
+			Session: s.Session, Agent: s.Agent, MessageID: s.Message.ID, CallID: call.CallID,
+			Action: asked.Permission, Resources: asked.Patterns, Save: asked.Always, Metadata: asked.Metadata,
+		}
+		refusal = s.Authorize(s.Ctx, request, s.Instance.Effect(request))
+		return refusal
+	}
+	result, err := director.Call(s.Ctx, s.Director, func() (plugin.Result, error) { return tool.Execute(s.Ctx, sent) })
+	if err != nil {
+		return cmp.Or(refusal, err) // A refusal that the tool lets through keeps its meaning.
+	}
+	call.Text, call.Title, call.Value, call.Metadata = result.Output, result.Title, result.Value, map[string]any{"truncated": false}
+	maps.Copy(call.Metadata, result.Metadata)
+	return nil
 }
 
 // AsError gives any error of a tool call its kind.

@@ -66,6 +66,11 @@ func (d *Dialect) progress(s *engine.Step, call *engine.Part, metadata map[strin
 	d.emitTool(s, call, "progress", callData{Metadata: metadata})
 }
 
+// Progress implements [engine.Dialect].
+func (d *Dialect) Progress(s *engine.Step, call *engine.Part, _ string, metadata map[string]any) {
+	d.progress(s, call, metadata)
+}
+
 // RunTool implements [engine.Dialect].
 func (d *Dialect) RunTool(s *engine.Step, call *engine.Part) {
 	switch err := s.AsError(d.execute(s, call)); {

@@ -1,0 +1,156 @@
+package bunhost
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/creachadair/jrpc2"
+	"github.com/creachadair/jrpc2/channel"
+	"github.com/creachadair/jrpc2/handler"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/plugin"
+)
+
+//go:embed js/*.js
+var sources embed.FS
+
+// exitGrace is how long the plugins' exit handlers get.
+const exitGrace = time.Second
+
+// process is Bun and the link to it.
+type process struct {
+	cmd      *exec.Cmd
+	link     *jrpc2.Server
+	stopping atomic.Bool
+	done     chan struct{}
+
+	lastID atomic.Int64
+	scopes sync.Map // by id, the *scope of each plugin that is set up
+	calls  sync.Map // by id, the plugin.Call of each tool that is running
+}
+
+func (h *Host) start(project plugin.Project) (*process, error) {
+	bun, err := exec.LookPath(cmp.Or(h.Bun, "bun"))
+	if err != nil {
+		return nil, fmt.Errorf("JavaScript plugins need Bun (npm install -g bun, or see https://bun.sh): %w", err)
+	}
+	dir, err := os.MkdirTemp("", "fakeopencode-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir) // Bun has read it once it is ready
+	if err := os.CopyFS(dir, sources); err != nil {
+		return nil, err
+	}
+	// The real server reads no bunfig.toml or .env, and installs nothing on import.
+	// --no-orphans ends Bun with the fake even while a plugin blocks the event loop.
+	cmd := exec.Command(bun, "--no-orphans", "--no-install", "--no-env-file", "--config="+os.DevNull, //nolint:noctx // it lives until Close
+		filepath.Join(dir, "js", "main.js"), strconv.Itoa(project.Line))
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.Dir, append([]string{}, project.Env...), h.Stdout, h.Stderr
+	cmd.WaitDelay = exitGrace
+	link, err := startLinked(cmd)
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", bun, err)
+	}
+
+	p := &process{cmd: cmd, done: make(chan struct{})}
+	ready := make(chan struct{})
+	methods := p.methods()
+	methods["ready"] = onNotice(sync.OnceFunc(func() { close(ready) }))
+	methods["interrupted"] = onNotice(h.Interrupted)
+	p.link = jrpc2.NewServer(methods, &jrpc2.ServerOptions{AllowPush: true, Concurrency: math.MaxInt32}).Start(link)
+	go func() {
+		_ = cmd.Wait() // ProcessState has the outcome
+		if !p.stopping.Load() && h.Exited != nil && isClosed(ready) {
+			h.Exited(cmd.ProcessState)
+		}
+		p.link.Stop()
+		close(p.done)
+	}()
+	select {
+	case <-ready:
+		return p, nil
+	case <-p.done:
+		return nil, fmt.Errorf("%s ended before it was ready (%v); plugins need Bun 1.4 or later", bun, cmd.ProcessState)
+	}
+}
+
+// startLinked starts cmd with a pipe each way as its descriptors 3 and 4.
+func startLinked(cmd *exec.Cmd) (channel.Channel, error) {
+	theirIn, ourOut, inErr := os.Pipe()
+	ourIn, theirOut, outErr := os.Pipe()
+	defer theirIn.Close()
+	defer theirOut.Close()
+	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
+	err := errors.Join(inErr, outErr)
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, ourIn.Close(), ourOut.Close())
+	}
+	return pipes{channel.Line(ourIn, ourOut), ourIn}, nil
+}
+
+// pipes is a channel that closes its reading end too.
+type pipes struct {
+	channel.Channel
+	in *os.File
+}
+
+func (p pipes) Close() error { return errors.Join(p.Channel.Close(), p.in.Close()) }
+
+func onNotice(notice func()) handler.Func {
+	return func(context.Context, *jrpc2.Request) (any, error) {
+		if notice != nil {
+			notice()
+		}
+		return struct{}{}, nil
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// stop closes the link, at which Bun exits, and kills it if it does not.
+func (p *process) stop() {
+	p.stopping.Store(true)
+	kill := time.AfterFunc(exitGrace, func() { _ = p.cmd.Process.Kill() })
+	defer kill.Stop()
+	p.link.Stop()
+	<-p.done
+}
+
+// ask calls a method of js/main.js. What a plugin throws comes back as a *thrown.
+func (p *process) ask(ctx context.Context, method string, params, result any) error {
+	response, err := p.link.Callback(ctx, method, params)
+	if failure, ok := errors.AsType[*jrpc2.Error](err); ok {
+		return newThrown(failure)
+	}
+	if err != nil || result == nil {
+		return err
+	}
+	return response.UnmarshalResult(result)
+}
+
+// tell sends a notification. If Bun is gone, nobody is left to need it.
+func (p *process) tell(method string, params any) {
+	_ = p.link.Notify(context.Background(), method, params)
+}

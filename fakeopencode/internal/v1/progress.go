@@ -1,0 +1,9 @@
+package v1
+
+import "github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+
+// Progress implements [engine.Dialect].
+func (d *Dialect) Progress(s *engine.Step, call *engine.Part, title string, metadata map[string]any) {
+	call.Title, call.Metadata = title, metadata
+	d.emitPart(s.Message, call)
+}
