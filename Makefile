@@ -41,6 +41,9 @@ live-subset: $(SEATCHECK) $(OPENCODE1) $(OPENCODE2) node_modules
 bench: $(OPENCODE1) $(OPENCODE2) node_modules
 	go test -tags live -p 1 -run '^$$' -bench . -timeout 1h ./...
 
+mutants: node_modules
+	go run ./scenarios/internal/mutants
+
 # The reference pages and schemas that come from the code.
 generate:
 	UPDATE=1 go test -count 1 -run '^TestGenerated' ./...

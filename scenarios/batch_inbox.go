@@ -10,9 +10,6 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
-// inboxCap is how many items Cotal's inbox holds.
-const inboxCap = 200
-
 var _ = add(
 	Scenario{
 		Name:  "batch/wake",
@@ -167,7 +164,7 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			carried, busy := carriedDM(g, w, "in the turn")
 			var flood []*rig.Message
-			for i := range inboxCap + 5 {
+			for i := range history.InboxCap + 5 {
 				flood = append(flood, w.Peer.DM(fmt.Sprint("flood ", i)))
 			}
 			queued(g, w, flood[len(flood)-1])

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// InboxCap is how many messages a seat must keep waiting before it may evict one.
+const InboxCap = 200
+
 // MessageKind is the way in which a text was put before a seat.
 type MessageKind string
 

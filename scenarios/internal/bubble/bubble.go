@@ -23,6 +23,9 @@ func Run(t *testing.T, work func()) (err error) {
 			err = fmt.Errorf("%v\n%s", cause, stacks(true))
 		}
 	}()
+	// On one processor goroutines take their turns in the same order each time,
+	// and no collection waits for a thread that a busy machine has set aside.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	// nats.go keeps timers in a sync.Pool, and one from an earlier bubble is fatal.
 	// It takes two collections to empty a pool.
 	runtime.GC()

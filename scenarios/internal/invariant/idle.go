@@ -82,6 +82,9 @@ func (s *idleSeat) applyWork(e history.Entry) {
 		s.waiting[e.Message] = wait{e.At, never.At}
 	case e.Kind == history.Delivered && message.Kind.Durable() && !message.Bad && !s.inHand(e):
 		s.waiting[e.Message] = wait{e.At, e.At + s.AckWait}
+		if len(s.waiting) > history.InboxCap {
+			clear(s.waiting) // the seat may have left any of them to the broker
+		}
 	case e.Kind == history.Acked:
 		delete(s.waiting, e.Message)
 	case e.Kind == history.Submitted, e.Kind == history.Stored:
