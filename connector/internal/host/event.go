@@ -27,7 +27,7 @@ type TurnEnded struct {
 }
 
 // EndHeard is a closing event that is not known to be a replay. It may belong to
-// any turn, or to none.
+// any turn, or to none. On 1.x a /new counts as one in the session that it leaves.
 type EndHeard struct{ Session string }
 
 // Doubt is a closing event that does not fit what went before. [Host.Inspect] tells

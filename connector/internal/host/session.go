@@ -101,6 +101,9 @@ func (h *Host) created(info Session) {
 // adopt moves the seat to a top-level session that it has not driven before.
 func (h *Host) adopt(info Session) {
 	if s := h.session(info.ID); info.Parent == "" && !s.adopted {
+		if h.Line() == 1 && h.driven.ID != "" {
+			h.emit(EndHeard{h.driven.ID})
+		}
 		s.adopted, h.driven = true, info
 		h.emit(Driven{info})
 		if s.running {
