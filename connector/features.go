@@ -51,6 +51,8 @@ func addEvents(s *seat.Seat) {
 				since = started
 			}
 			emitter.Follow(event.Session.ID, since)
+		case host.ModelSeen: // It comes from a hook, so it is heard even when events are lost.
+			emitter.Expect(event.Session)
 		case host.Output:
 			emitter.Output(event.Session, event.Step)
 		case host.TurnEnded:

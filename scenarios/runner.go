@@ -95,6 +95,7 @@ func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
 		}
 		s.Run(gomega.NewGomega(func(message string, _ ...int) { rig.Fail("%s", message) }), w)
 		w.Heal()
+		r.awaitFrames(w)
 	})
 	result := r.judge(s, w.History(), failure)
 	for _, seat := range w.Seats() {
@@ -112,7 +113,7 @@ func (r Runner) judge(s Scenario, h *history.History, failure *rig.Failure) Resu
 		}
 		return result
 	}
-	result.Violations = invariant.Check(h, r.Claims.Profile)
+	result.Violations = invariant.Check(h, r.Claims.onLine(s.Line))
 	for _, e := range h.Of(history.Unmodelled) {
 		result.Violations = append(result.Violations, history.Violation{Step: e.Step, Reason: "The seat called " + e.Detail + ", which the fake does not model."})
 	}

@@ -83,6 +83,7 @@ const (
 	StopBegan   Kind = "stop-began" // Detail: signal, control or dispose
 	SeatCrashed Kind = "seat-crashed"
 	SeatExited  Kind = "seat-exited" // Detail: the exit code
+	Exposed     Kind = "exposed"     // Text: a planted secret; Detail: InOutput or InShell
 )
 
 // What crosses a link to the broker. All set Seat.
@@ -109,6 +110,7 @@ const (
 	TurnStarted    Kind = "turn-started" // Turn
 	Carried        Kind = "carried"      // Turn, Messages, Text: a model call, with the prompts that are new to it
 	ToolCalled     Kind = "tool-called"  // Turn; Detail: the tool
+	Said           Kind = "said"         // Turn, Text: the model's own text
 	TurnEnded      Kind = "turn-ended"   // Turn, Outcome
 	EndSeen        Kind = "end-seen"     // Detail: the type of an end event that reached the connector
 	EnvironmentPut Kind = "environment"  // Detail: the HTTP status
@@ -121,4 +123,8 @@ const (
 	Forgetting = "forgetting"
 	// Replayed marks a delivery from a channel's history.
 	Replayed = "history"
+	// FramesExcused is the note on a life whose event plane is off, or was made to fail.
+	FramesExcused = "no frames are due"
+	// InOutput and InShell say where a secret was exposed.
+	InOutput, InShell = "the seat's output", "a command's environment"
 )

@@ -110,6 +110,8 @@ func (j *journal) observeTurn(e control.Entry) {
 		j.record(e.Session, history.Entry{Kind: history.Carried, Text: strings.Join(texts, "\n")})
 	case control.KindTool:
 		j.record(e.Session, history.Entry{Kind: history.ToolCalled, Detail: e.Name})
+	case control.KindShell:
+		j.watchShell(e.Session, e.Env)
 	case control.KindEnded:
 		j.endTurn(e.Session, history.Outcome(e.Outcome))
 	case control.KindDelivery:

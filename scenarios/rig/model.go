@@ -81,6 +81,7 @@ func (s *hostServer) answer(call *modelCall, outcome history.Outcome, steps ...s
 	if !s.remove(call) {
 		return false
 	}
+	s.journal.said(call.request.Session, steps)
 	s.ending(call, outcome)
 	call.steps <- steps
 	return true

@@ -91,6 +91,9 @@ func (s *Seat) Start() {
 	s.lives++
 	l := &life{began: len(w.History().Entries), exited: make(chan struct{})}
 	w.Record(history.Entry{Kind: history.SeatStarted, Seat: s.Name})
+	if !s.hasEventPlane() {
+		s.ExcuseFrames()
+	}
 	if s.lives == 1 && s.BootPrompt != "" {
 		s.Boot = w.newMessage(history.Message{Kind: history.BootPrompt, To: s.Name, Text: s.BootPrompt})
 		w.Record(history.Entry{Kind: history.Sent, Seat: s.Name, Message: s.Boot.Name})
@@ -103,7 +106,7 @@ func (s *Seat) Start() {
 	l.process = must(w.subject.Start(w.ctx, Launch{
 		SeatSpec: spec, Environ: s.environ(), Dir: s.Dir, Scratch: w.Dir, Network: w.Network,
 		Model: server, Hosted: server.hosted, Observe: server.journal.observe,
-		Stdout: &l.stdout, Stderr: &l.stderr,
+		Stdout: watchedOutput{&l.stdout, s}, Stderr: watchedOutput{&l.stderr, s},
 	}))
 	s.life = l
 	w.Go(func() {

@@ -51,7 +51,7 @@ func (t *tap) see(p Packet, bound map[string]bool) {
 	case strings.HasPrefix(p.Subject, PresencePrefix):
 		t.seePresence(p)
 	case strings.HasPrefix(p.Subject, Prefix+".") && !strings.HasPrefix(p.Subject, Prefix+".ep."):
-		t.record(history.Entry{Kind: history.Published, Subject: p.Subject, Payload: asJSON(p.Payload)})
+		t.record(t.world.published(p))
 	}
 }
 

@@ -85,6 +85,9 @@ func (e *Emitter) Follow(session string, since time.Time) {
 	e.notify(notice{kind: followed, session: session, since: since})
 }
 
+// Expect says that a turn may begin. If no more is heard of it, it is looked for.
+func (e *Emitter) Expect(session string) { e.notify(notice{kind: expected, session: session}) }
+
 // Output says that a step has begun, or has more to give.
 func (e *Emitter) Output(session, step string) {
 	e.notify(notice{kind: output, session: session, step: step})

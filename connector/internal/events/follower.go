@@ -17,7 +17,7 @@ const (
 	// A read that fails is tried again until its notice is readLimit old.
 	readRetry = time.Second
 	readLimit = 30 * time.Second
-	// silenceLimit is how long a run may be quiet before the host is asked whether its turn still runs.
+	// silenceLimit is how long a turn may be quiet before the host is asked whether it still runs.
 	silenceLimit = 30 * time.Second
 )
 
@@ -31,6 +31,7 @@ type noticeKind int
 
 const (
 	followed noticeKind = iota
+	expected
 	output
 	ended
 	silent
@@ -56,6 +57,8 @@ type follower struct {
 	mapper mapper
 	// inherited is set while the mapper holds the session of a seat that crashed.
 	inherited bool
+	// expecting is set from the first sign of a turn until its end.
+	expecting bool
 	backlog   []notice
 	// steps is one read, which serves every notice that came before it.
 	steps []host.Step
@@ -72,16 +75,22 @@ func (f *follower) work(ctx context.Context, notices []notice) (time.Duration, e
 		}
 	}
 	f.steps = nil
-	if f.mapper.Run != "" {
+	if f.awaitsEnd() {
 		return silenceLimit, nil
 	}
 	return 0, nil
 }
 
+func (f *follower) awaitsEnd() bool { return f.expecting || f.mapper.Run != "" }
+
 // handle acts on the first notice of the backlog, or says how long it must wait.
 func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) {
 	m := &f.mapper
 	if !f.concerns(n) {
+		return 0, nil
+	}
+	if n.kind == expected {
+		f.expecting = true
 		return 0, nil
 	}
 	// The end of a turn of which nothing was heard is like silence: events were lost, or there were none.
@@ -107,6 +116,7 @@ func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) 
 	default:
 		f.leave(n)
 	}
+	f.expecting = f.expecting && n.kind == output
 	if len(m.groups) == 0 && m.Thread == thread {
 		return 0, nil
 	}
@@ -137,7 +147,7 @@ func (f *follower) running(ctx context.Context) bool {
 // ahead without the steps, so that its run is closed all the same.
 func (f *follower) read(ctx context.Context, n notice) bool {
 	m := &f.mapper
-	if f.fresh || m.Thread == "" || n.kind == stopping && m.Run == "" {
+	if f.fresh || m.Thread == "" || n.kind == stopping && !f.awaitsEnd() {
 		return true
 	}
 	steps, err := f.source.Steps(ctx, m.Thread, m.Step, time.UnixMilli(m.Since))

@@ -13,7 +13,7 @@ import (
 // Invariant is one property of a history.
 type Invariant struct {
 	ID string
-	// Profiles lists the profiles of which a connector must claim one for this to apply.
+	// Profiles lists the profiles, or single rules, of which a connector must claim one for this to apply.
 	Profiles []string
 	// Holds says when the invariant holds, for the reference.
 	Holds string
@@ -21,6 +21,8 @@ type Invariant struct {
 	check func(l *life, broken report)
 	// checkAll does the same over the whole history, for what spans seats or lives.
 	checkAll func(h *history.History, broken report)
+	// checkSeat does the same over all the lives of one seat.
+	checkSeat func(lives []*life, broken report)
 }
 
 type report func(at history.Entry, format string, args ...any)
@@ -41,6 +43,9 @@ func All() []Invariant {
 func Check(h *history.History, claimed func(profile string) bool) []history.Violation {
 	var violations []history.Violation
 	lives := livesOf(h)
+	for _, l := range lives {
+		l.claims = claimed
+	}
 	for _, invariant := range All() {
 		if !slices.ContainsFunc(invariant.Profiles, claimed) {
 			continue
@@ -68,7 +73,23 @@ func (i Invariant) violations(h *history.History, lives []*life) []history.Viola
 			i.check(l, broken)
 		}
 	}
+	if i.checkSeat != nil {
+		for _, own := range bySeat(lives) {
+			i.checkSeat(own, broken)
+		}
+	}
 	return found
+}
+
+func bySeat(lives []*life) (seats [][]*life) {
+	for _, l := range lives {
+		if i := slices.IndexFunc(seats, func(own []*life) bool { return own[0].seat == l.seat }); i >= 0 {
+			seats[i] = append(seats[i], l)
+		} else {
+			seats = append(seats, []*life{l})
+		}
+	}
+	return seats
 }
 
 // about is e, marked as concerning that message.

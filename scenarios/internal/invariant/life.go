@@ -23,6 +23,8 @@ func happened(e history.Entry) bool { return e.Step != never.Step }
 type life struct {
 	*history.History
 	seat string
+	// claims says whether a profile or a rule is asked of the connector.
+	claims func(string) bool
 	// entries are those of this seat, and those of the world, during this life.
 	entries []history.Entry
 	prompts []*prompt
