@@ -66,13 +66,13 @@ var families = []family{
 	{0.35, []choice{{move(race.New, ""), 2}}},
 	{0.7, []choice{
 		{move(race.End, "fail"), 3}, {move(race.End, "stop"), 2}, {move(race.End, "length"), 0.5},
-		{move(race.End, "rate-limit"), 0.3}, {race.Move{Verb: race.End, What: "finish", Turn: 2}, 4},
+		{move(race.End, "reject"), 0.5}, {move(race.End, "rate-limit"), 0.3},
+		{race.Move{Verb: race.End, What: "finish", Turn: 2}, 4},
 	}},
 	{0.35, []choice{
 		{move(race.Call, "roster"), 1}, {move(race.Call, "inbox"), 0.4}, {move(race.Call, "reconnect"), 0.4},
 		{move(race.Call, "shell"), 0.4}, {move(race.Call, "subagent"), 1},
 		{move(race.Call, "focus"), 0.5}, {move(race.Call, "dnd"), 0.3}, {move(race.Call, "open"), 0.3},
-		{move(race.Call, "permission"), 0.7}, {move(race.Decide, "allow"), 3}, {move(race.Decide, "reject"), 5},
 	}},
 	gate("boot", 0.1), gate("request", 0.3, control.Fail, control.Drop), gate("hook", 0.25), gate("store", 0.2),
 	gate("answer", 0.3, control.Fail, control.Drop, control.Cut), gate("start", 0.2), gate("end", 0.15),

@@ -39,12 +39,13 @@ type worker struct {
 }
 
 func (w *worker) start() (err error) {
-	if w.scratch, err = os.MkdirTemp("", "seatcheck-"); err != nil {
+	if w.scratch, err = scratchFolder(); err != nil {
 		return err
 	}
 	process := exec.Command(w.command[0], w.command[1:]...)
 	// With one thread, goroutines take their turns in the same order in every run.
-	process.Env = append(os.Environ(), "GOMAXPROCS=1", "TMPDIR="+w.scratch)
+	// Little of a worker's heap is live, so collecting less often costs few megabytes.
+	process.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=400", "TMPDIR="+w.scratch)
 	w.stderr.Reset()
 	process.Stderr = &w.stderr
 	input, inputErr := process.StdinPipe()
@@ -54,6 +55,14 @@ func (w *worker) start() (err error) {
 	}
 	w.process, w.input, w.reports = process, input, json.NewDecoder(output)
 	return nil
+}
+
+// scratchFolder is in memory where Linux offers that. A seat syncs its event log at every frame, and a disk would set the pace.
+func scratchFolder() (string, error) {
+	if dir, err := os.MkdirTemp("/dev/shm", "seatcheck-"); err == nil {
+		return dir, nil
+	}
+	return os.MkdirTemp("", "seatcheck-")
 }
 
 // stop ends the process, if there is one, and returns what it printed.

@@ -22,11 +22,10 @@ const (
 	Mend   Verb = "mend"
 	Pass   Verb = "pass"
 
-	Type   Verb = "type"
-	New    Verb = "new"
-	End    Verb = "end"
-	Call   Verb = "call"
-	Decide Verb = "decide"
+	Type Verb = "type"
+	New  Verb = "new"
+	End  Verb = "end"
+	Call Verb = "call"
 
 	Hold      Verb = "hold"
 	Release   Verb = "release"
@@ -51,7 +50,7 @@ type definition struct {
 
 var verbs = map[Verb]*definition{
 	Send: &send, Resend: &resend, Rival: &rival, Manage: &manage, Cut: &cut, Stall: &stall, Mend: &mend, Pass: &pass,
-	Type: &typePrompt, New: &newSession, End: &end, Call: &call, Decide: &decide,
+	Type: &typePrompt, New: &newSession, End: &end, Call: &call,
 	Hold: &hold, Release: &release, ReplayEnd: &replayEnd, Fault: &fault,
 	Start: &start, Stop: &stop, Dispose: &dispose, Crash: &crash,
 }
@@ -77,7 +76,6 @@ type Player struct {
 	started  bool
 	stalled  bool
 	away     bool
-	asking   bool // a turn has asked for a permission, which may still wait
 	rival    *rig.Rival
 	lastSent *rig.Message
 }

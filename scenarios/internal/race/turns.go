@@ -38,26 +38,30 @@ var newSession = definition{
 	play:     func(p *Player, _ Move) { p.w.Host.NewSession() },
 }
 
+// endings are what can end a model call. After a rate limit, and on 2.x after the output limit, the host calls again.
 var endings = map[string]func(*rig.Turn){
-	"finish": (*rig.Turn).Finish,
-	"fail":   (*rig.Turn).Fail,
-	"stop":   (*rig.Turn).Stop,
-	"length": (*rig.Turn).CutShort,
-	"rate-limit": func(t *rig.Turn) {
-		t.Begin(script.Step{Fail: &script.Failure{Status: http.StatusTooManyRequests}})
-	},
+	"finish":     (*rig.Turn).Finish,
+	"fail":       (*rig.Turn).Fail,
+	"stop":       (*rig.Turn).Stop,
+	"length":     (*rig.Turn).CutShort,
+	"reject":     func(t *rig.Turn) { t.Begin(script.Step{Permission: "true"}) },
+	"rate-limit": func(t *rig.Turn) { t.Begin(script.Step{Fail: &script.Failure{Status: http.StatusTooManyRequests}}) },
 }
 
 var end = definition{
 	words:   wordsOf(endings),
 	options: []string{"turn"},
 	obstacle: func(p *Player, m Move) string {
-		if m.What == "stop" {
-			return cmp.Or(p.needsTurn(m), p.needsHost(m))
+		if obstacle := cmp.Or(p.needsTurn(m), p.needsHost(m)); obstacle != "" || m.What != "reject" {
+			return obstacle
 		}
-		return p.needsTurn(m)
+		return unless(p.turn(m).Session == p.w.Host.Session(), "the turn is not in the session that the user sees")
 	},
-	play: func(p *Player, m Move) { endings[m.What](p.turn(m)) },
+	play: func(p *Player, m Move) {
+		if endings[m.What](p.turn(m)); m.What == "reject" {
+			p.w.Host.Decide("reject")
+		}
+	},
 }
 
 func tool(name string, input any) script.Step {
@@ -70,33 +74,19 @@ func attention(mode string) script.Step {
 
 // calls are what the model can do in the middle of a turn.
 var calls = map[string]script.Step{
-	"roster":     tool("cotal_roster", nil),
-	"inbox":      tool("cotal_inbox", nil),
-	"reconnect":  tool("cotal_reconnect", nil),
-	"open":       attention("open"),
-	"dnd":        attention("dnd"),
-	"focus":      attention("focus"),
-	"shell":      {Shell: "true"},
-	"permission": {Permission: "true"},
-	"subagent":   {Subagent: &script.Subagent{Prompt: "look into it"}},
+	"roster":    tool("cotal_roster", nil),
+	"inbox":     tool("cotal_inbox", nil),
+	"reconnect": tool("cotal_reconnect", nil),
+	"open":      attention("open"),
+	"dnd":       attention("dnd"),
+	"focus":     attention("focus"),
+	"shell":     {Shell: "true"},
+	"subagent":  {Subagent: &script.Subagent{Prompt: "look into it"}},
 }
 
 var call = definition{
 	words:    wordsOf(calls),
 	options:  []string{"turn"},
 	obstacle: (*Player).needsTurn,
-	play: func(p *Player, m Move) {
-		p.asking = p.asking || m.What == "permission"
-		p.turn(m).Begin(calls[m.What])
-	},
-}
-
-var decisions = map[string]string{"allow": "once", "reject": "reject"}
-
-var decide = definition{
-	words: wordsOf(decisions),
-	obstacle: func(p *Player, m Move) string {
-		return unless(p.asking && p.needsHost(m) == "" && len(p.w.Host.Permissions()) > 0, "no permission request is waiting")
-	},
-	play: func(p *Player, m Move) { p.w.Host.Decide(decisions[m.What]) },
+	play:     func(p *Player, m Move) { p.turn(m).Begin(calls[m.What]) },
 }

@@ -155,6 +155,9 @@ func (c cast) row(e history.Entry) row {
 	if route, ok := routes[e.Kind]; ok {
 		r.From, r.To = route[0], route[1]
 	}
+	if e.Kind == history.Note {
+		r.Label = e.Detail
+	}
 	if c.isRival(e.Seat) {
 		r.From, r.To = rivalLane(r.From), rivalLane(r.To)
 	}
