@@ -42,7 +42,7 @@ func readAgentFile(path string) (agentFile, error) {
 	if err != nil {
 		return agentFile{}, fmt.Errorf("the agent file: %w", err)
 	}
-	return parseAgentFile(path, text)
+	return parseAgentFile(path, strings.ReplaceAll(text, "\r", "\n"))
 }
 
 func parseAgentFile(path, text string) (agentFile, error) {

@@ -37,6 +37,7 @@ func TestAgentFileAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":       sampleAgentFile,
 		"windows":     "\ufeff" + strings.ReplaceAll(sampleAgentFile, "\n", "\r\n"),
+		"classic Mac": strings.ReplaceAll(sampleAgentFile, "\n", "\r"),
 		"blank lines": "\n \n" + strings.Replace(sampleAgentFile, "---", "--- ", 2),
 	} {
 		t.Run(name, func(t *testing.T) {
