@@ -51,11 +51,10 @@ func (o *replayOptions) run(command *cobra.Command, paths []string) error {
 	if len(races) == 0 {
 		return exit.Usage(fmt.Errorf("no race among these is for line %d", o.line))
 	}
-	runner, release, err := o.runner(command.Context())
+	runner, err := o.runner(command.Context())
 	if err != nil {
 		return exit.Usage(err)
 	}
-	defer release()
 
 	began, out := time.Now(), command.OutOrStdout()
 	outcome := report.Report{Tier: runner.Tier}

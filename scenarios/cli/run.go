@@ -52,11 +52,10 @@ func (o *runOptions) run(command *cobra.Command, patterns []string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	runner, release, err := o.runner(command.Context())
+	runner, err := o.runner(command.Context())
 	if err != nil {
 		return exit.Usage(err)
 	}
-	defer release()
 	runner.Artifacts = o.artifacts
 
 	began := time.Now()
