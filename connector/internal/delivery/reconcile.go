@@ -63,7 +63,7 @@ func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 		if b.refused {
 			m.abandon(b)
 		}
-	case report.Stage == turn.Missing && inspect.Withdraw && b.session == m.session:
+	case report.Stage == turn.Missing && inspect.Withdraw && m.mayRevive(b):
 		b.prompts = nil
 		m.send(b, b.text)
 	case report.Stage == turn.Missing:
@@ -73,7 +73,8 @@ func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 	default:
 		b.refused = false
 		startedSince := b.session == m.session && m.busy()
-		if report.Stage == turn.Waiting && !report.Busy && !startedSince {
+		// One revival is made at once. A host that needs more gets time to recover.
+		if report.Stage == turn.Waiting && !report.Busy && !startedSince && (b.revivals == 0 || inspect.Routine) {
 			m.revive(b)
 		}
 	}
@@ -84,15 +85,18 @@ func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 func (m *Machine) revive(b *batch) {
 	b.revivals++
 	switch {
-	case b.revivals > maxRevivals:
-		m.abandon(b)
 	case m.config.CanWithdraw && !b.typed && b.task == nil:
 		withdrawal := m.inspection(b, false)
 		withdrawal.Withdraw = true
 		m.emit(withdrawal)
-	case b.session != m.session:
-		m.abandon(b)
-	default:
+	case m.mayRevive(b):
 		m.send(b, nudge)
+	default:
+		m.abandon(b)
 	}
+}
+
+// mayRevive is false in a session that the user has left: the retry goes to the new one.
+func (m *Machine) mayRevive(b *batch) bool {
+	return b.revivals <= maxRevivals && b.session == m.session
 }

@@ -39,7 +39,7 @@ type routes interface {
 	models(ctx context.Context) ([]Model, error)
 	createSession(ctx context.Context, title, model, variant string) (Session, error)
 	session(ctx context.Context, id string) (Session, error)
-	submit(ctx context.Context, session, prompt, text string) error
+	submit(ctx context.Context, session, prompt, text, variant string) error
 	busy(ctx context.Context, session Session) (bool, error)
 	// page returns a session's messages, newest first, and the cursor of older ones.
 	page(ctx context.Context, session, cursor string, limit int) (messages []message, older string, err error)

@@ -18,6 +18,8 @@ type Config struct {
 	// Line is 1 or 2.
 	Line    int
 	Version string
+	// Model, as provider/model, and Variant are the pins, if there are any.
+	Model, Variant string
 	// Secrets names the variables of the server that no shell command may see.
 	Secrets []string
 	Link    *bridge.Link

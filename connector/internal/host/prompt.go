@@ -36,7 +36,7 @@ func (h *Host) Refuse(reason error) {
 // Submit sends a prompt under a fresh id. No error means that OpenCode has accepted
 // it, which on 1.x is not yet that it is stored.
 func (h *Host) Submit(ctx context.Context, session, prompt, text string) error {
-	return h.client.routes.submit(ctx, session, prompt, text)
+	return h.client.routes.submit(ctx, session, prompt, text, h.config.Variant)
 }
 
 // admit is the prompt hook of both lines. It returns the text to put first.

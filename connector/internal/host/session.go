@@ -51,10 +51,9 @@ func (h *Host) session(id string) *session {
 	return h.sessions[id]
 }
 
-// CreateSession makes a top-level session, which is then [Driven]. The model, as
-// provider/model, and the variant may be empty.
-func (h *Host) CreateSession(ctx context.Context, title, model, variant string) (Session, error) {
-	info, err := h.client.routes.createSession(ctx, title, model, variant)
+// CreateSession makes a top-level session, which is then [Driven].
+func (h *Host) CreateSession(ctx context.Context, title string) (Session, error) {
+	info, err := h.client.routes.createSession(ctx, title, h.config.Model, h.config.Variant)
 	if err != nil {
 		return Session{}, err
 	}

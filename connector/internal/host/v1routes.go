@@ -91,11 +91,13 @@ func (r v1Routes) session(ctx context.Context, id string) (Session, error) {
 	return info.session(), err
 }
 
-func (r v1Routes) submit(ctx context.Context, session, prompt, text string) error {
+// submit names the variant each time: a session keeps its model, but not that.
+func (r v1Routes) submit(ctx context.Context, session, prompt, text, variant string) error {
 	body := struct {
 		MessageID string     `json:"messageID"`
 		Parts     []textPart `json:"parts"`
-	}{prompt, []textPart{{Type: "text", Text: text}}}
+		Variant   string     `json:"variant,omitempty"`
+	}{prompt, []textPart{{Type: "text", Text: text}}, variant}
 	return r.send(ctx, http.MethodPost, v1SessionPath(session)+"/prompt_async", body, nil)
 }
 

@@ -73,7 +73,8 @@ func (r v2Routes) session(ctx context.Context, id string) (Session, error) {
 	return answer.Data.session(), err
 }
 
-func (r v2Routes) submit(ctx context.Context, session, prompt, text string) error {
+// submit has no use for the variant, which belongs to the session.
+func (r v2Routes) submit(ctx context.Context, session, prompt, text, _ string) error {
 	return r.send(ctx, http.MethodPost, v2SessionPath(session)+"/prompt", map[string]string{"id": prompt, "text": text}, nil)
 }
 

@@ -147,7 +147,7 @@ func (s *Seat) createSession(ctx context.Context) (string, error) {
 	if me := s.Settings.Identity; s.Settings.Mesh {
 		title = "cotal:" + me.Space + ":" + me.Name
 	}
-	session, err := s.Host.CreateSession(ctx, title, s.Settings.OpenCode.Model, s.Settings.OpenCode.Variant)
+	session, err := s.Host.CreateSession(ctx, title)
 	if err != nil {
 		return "", fmt.Errorf("create the seat's session: %w", err)
 	}

@@ -144,6 +144,7 @@ func (s *Seat) assemble() error {
 	s.link = bridge.NewLink(listener)
 	s.Host = host.New(host.Config{
 		Line: line, Version: strings.TrimPrefix(strings.TrimSpace(printed), "opencode v"),
+		Model: s.Settings.OpenCode.Model, Variant: s.Settings.OpenCode.Variant,
 		Secrets: []string{settings.PasswordVariable, bridge.TokenVariable}, Link: s.link, Log: s.Log,
 	})
 	s.Host.SetPersona(s.Settings.Persona)
