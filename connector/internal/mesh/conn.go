@@ -121,6 +121,8 @@ func (l *Link) options(c *Conn) []nats.Option {
 		nats.Timeout(answerLimit),
 		nats.FlusherTimeout(answerLimit),
 		nats.PingInterval(pingInterval),
+		// A synchronous subscription waits for one answer. The default queue costs half a megabyte.
+		nats.SyncQueueLen(64),
 		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(cmp.Or(nc.LastError(), ErrDown)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, sub *nats.Subscription, err error) {
 			l.config.Log.Warn("a problem on the mesh link", "cause", err)
