@@ -1,6 +1,10 @@
 package race
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
 
 const notRunning = "the seat is not running"
 
@@ -15,6 +19,9 @@ var start = definition{
 	play: func(p *Player, _ Move) {
 		p.started = true
 		p.w.Seat.Start()
+		if p.stalled { // the invariants look for faults in each life apart
+			p.w.Record(history.Entry{Kind: history.Fault, Seat: p.w.Seat.Name, Detail: "presence writes still hang"})
+		}
 	},
 }
 
