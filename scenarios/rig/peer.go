@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -147,6 +148,19 @@ type Presence struct {
 
 // Sees reads a seat's entry from the broker. A seat that has none gives the zero Presence.
 func (p *Peer) Sees(seat *Seat) Presence {
+	// In real time a write is in the history a little before it is in the bucket.
+	if writes := seat.Entries(history.Presence); len(writes) > 0 && p.world.Tier != Virtual {
+		var last Presence
+		_ = json.Unmarshal(writes[len(writes)-1].Payload, &last) // what is no entry is not waited for
+		p.world.Until(5*p.world.Moment, func() bool {
+			stored := p.readPresence(seat)
+			return stored.TS > last.TS || reflect.DeepEqual(stored, last)
+		})
+	}
+	return p.readPresence(seat)
+}
+
+func (p *Peer) readPresence(seat *Seat) Presence {
 	var presence Presence
 	bucket := must(p.world.Broker.JetStream.KeyValue(p.world.ctx, PresenceBucket))
 	entry, err := bucket.Get(p.world.ctx, seat.Principal())
