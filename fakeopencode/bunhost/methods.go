@@ -15,6 +15,7 @@ func (p *process) methods() handler.Map {
 		"unhook":         request(p, (*scope).unhook),
 		"operation":      request(p, (*scope).operation),
 		"ask":            request(p, (*scope).askPermission),
+		"invoke":         request(p, (*scope).invoke),
 		"storage.get":    request(p, (*scope).storageGet),
 		"storage.set":    request(p, (*scope).storageSet),
 		"storage.remove": request(p, (*scope).storageRemove),

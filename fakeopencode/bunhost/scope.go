@@ -3,6 +3,7 @@ package bunhost
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -104,7 +105,7 @@ func (s *scope) hook(_ context.Context, params hookParams) (any, error) {
 		return edited, nil
 	})
 	if err != nil {
-		return nil, jrpc2.Errorf(thrownCode, "%v", err)
+		return nil, err
 	}
 	s.hooks.Store(params.Fn, remove)
 	return nil, nil
@@ -159,6 +160,8 @@ func (s *scope) setCommands(params struct{ Commands []definition }) {
 	s.host.SetCommands(commands)
 }
 
+var errCallEnded = errors.New("the tool call has ended")
+
 // running is the tool call of that id, if it has not ended.
 func (s *scope) running(id int64) (plugin.Call, bool) {
 	stored, _ := s.bun.calls.Load(id)
@@ -186,9 +189,23 @@ type askParams struct {
 func (s *scope) askPermission(_ context.Context, params askParams) (any, error) {
 	call, ok := s.running(params.ID)
 	if !ok {
-		return nil, jrpc2.Errorf(thrownCode, "the tool call has ended")
+		return nil, errCallEnded
 	}
 	return nil, call.Ask(params.Request)
+}
+
+type invokeParams struct {
+	ID    int64
+	Tool  string
+	Input json.RawMessage
+}
+
+func (s *scope) invoke(_ context.Context, params invokeParams) (any, error) {
+	call, ok := s.running(params.ID)
+	if !ok {
+		return nil, errCallEnded
+	}
+	return call.Invoke(params.Tool, params.Input)
 }
 
 func (s *scope) note(params struct{ Text string }) { s.host.Note(params.Text) }

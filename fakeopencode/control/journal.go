@@ -43,6 +43,7 @@ const (
 	// KindTaken lists the Prompts that a step took in, when there are any.
 	KindTaken Kind = "taken"
 	// KindModel is a model call, with the model in Name and the system prompt in Text.
+	// Data is the script.Request as the hooks left it, with its last 32 messages.
 	KindModel Kind = "model"
 	// KindTool is a finished tool call, with its input in Data, and its output in Text
 	// or its Error.

@@ -114,7 +114,12 @@ type Call struct {
 	Progress func(title string, metadata map[string]any) `json:"-"`
 	// Ask returns once the rules or the user allow the request, or with their refusal.
 	Ask func(request Permission) error `json:"-"`
+	// Invoke runs another plugin tool with its hooks, as 2.x's code mode does. It is nil on 1.x.
+	Invoke Invoke `json:"-"`
 }
+
+// Invoke runs the tool of that name.
+type Invoke func(tool string, input json.RawMessage) (Result, error)
 
 // A Permission is what a 1.x tool asks for.
 type Permission struct {

@@ -1,5 +1,6 @@
 // The tools and commands of 2.x plugins. They are what the plugins' transforms make of the built-in
 // ones, so every change runs the transforms of the directory again, and tells the fake the result.
+import { codeMode } from "./codemode.js";
 import { MalformedResult, messageOf } from "./link.js";
 import { decode, inputSchema } from "./schema.js";
 
@@ -75,7 +76,8 @@ export class Catalog {
     /** @type {Entries} */
     const commands = new Map();
     const [first] = this.scopes;
-    this.tools = new Map(first?.setup.project.Tools.map((name) => [name, { definition: builtin(name) }]));
+    const builtins = first?.setup.project.Tools.filter((name) => name !== "execute") ?? [];
+    this.tools = new Map(builtins.map((name) => [name, { definition: builtin(name) }]));
     for (const { scope, domain, edit } of this.transforms.filter(({ scope }) => this.scopes.has(scope))) {
       const add = (/** @type {any} */ definition) => commands.set(definition.name, { scope, definition });
       try {
@@ -86,7 +88,8 @@ export class Catalog {
     }
     for (const scope of this.scopes) {
       const own = (/** @type {Entries} */ entries) => [...entries].filter(([, entry]) => entry.scope === scope);
-      scope.notify("tools", { tools: own(this.tools).map(([id, { definition }]) => tool(scope, id, definition)) });
+      const tools = own(this.tools).map(([id, { definition }]) => tool(scope, id, definition));
+      scope.notify("tools", { tools: scope === first ? [...tools, codeMode(scope, this.tools)] : tools });
       scope.notify("commands", { commands: own(commands).map(([, { definition }]) => command(scope, definition)) });
     }
   }

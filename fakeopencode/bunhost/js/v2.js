@@ -62,8 +62,8 @@ function context(scope, catalog) {
       (/** @type {string} */ name, /** @type {Function} */ callback, { providerID = "" } = {}) =>
         scope.hook(`${domain}.${name}`, async (payload) => {
           if (providerID && payload.model?.providerID !== providerID) return null;
-          await callback(payload);
-          return payload;
+          await callback(revive(payload));
+          return { ...payload, request: undefined, response: undefined };
         }),
     );
   }
@@ -75,6 +75,16 @@ function context(scope, catalog) {
   }
   for (const domain of inertDomains) place(ctx, `${domain}.reload`, async () => {});
   return ctx;
+}
+
+/** Makes objects of what a hook gets as objects, and JSON cannot carry. @param {any} payload */
+function revive(payload) {
+  const { request, response, error } = payload;
+  if (request)
+    payload.request = new Request(request.url, { ...request, body: JSON.stringify({ model: payload.model.id }) });
+  if (response) payload.response = new Response("", response);
+  if (error?.error) error.error = new Error(error.error.message);
+  return payload;
 }
 
 /** @param {Scope} scope @param {{signal?: AbortSignal, types?: string[]}} filter */

@@ -110,7 +110,10 @@ func (t *Turn) Request(before *Message) script.Request {
 
 // Ask calls the model, and checks the steps that it returns.
 func (t *Turn) Ask(request script.Request) ([]script.Step, error) {
-	t.Record(control.Entry{Kind: control.KindModel, Point: control.Point{
+	const journalled = 32 // so that a long session's calls cost no more than a short one's
+	recent := request
+	recent.Messages = request.Messages[max(0, len(request.Messages)-journalled):]
+	t.Record(control.Entry{Kind: control.KindModel, Data: encode(recent), Point: control.Point{
 		Session: request.Session, Name: request.Model, Text: strings.Join(request.System, "\n"),
 	}})
 	model := t.Engine.Model

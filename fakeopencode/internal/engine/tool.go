@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -38,8 +39,8 @@ func (s *Step) Offered(name string) bool {
 	return slices.ContainsFunc(s.Tools, func(tool script.Tool) bool { return tool.Name == name })
 }
 
-// CallPlugin runs a plugin's tool and sets the call's result.
-func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte) error {
+// CallPlugin runs a plugin's tool and sets the call's result. invoke may be nil.
+func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte, invoke plugin.Invoke) error {
 	var refusal error
 	sent := plugin.Call{Session: s.Session.ID, Message: s.Message.ID, ID: call.CallID, Agent: s.Agent, Input: input}
 	sent.Progress = func(title string, metadata map[string]any) {
@@ -58,6 +59,13 @@ func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte) error {
 		}
 		refusal = s.Authorize(s.Ctx, request, s.Instance.Effect(request))
 		return refusal
+	}
+	if invoke != nil {
+		sent.Invoke = func(tool string, input json.RawMessage) (plugin.Result, error) {
+			s.Lock()
+			defer s.Unlock()
+			return invoke(tool, input)
+		}
 	}
 	result, err := director.Call(s.Ctx, s.Director, func() (plugin.Result, error) { return tool.Execute(s.Ctx, sent) })
 	if err != nil {

@@ -140,7 +140,7 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part) error {
 func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, args json.RawMessage) error {
 	if tool := s.Instance.FindTool(call.Tool); tool != nil {
 		d.running(s, call)
-		return s.CallPlugin(tool, call, args)
+		return s.CallPlugin(tool, call, args, nil)
 	}
 	switch call.Tool {
 	case "bash":

@@ -1,16 +1,14 @@
 package v2
 
 import (
-	"slices"
+	"cmp"
+	"net/http"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
-	"github.com/seatcheck/seatcheck/fakeopencode/script"
 )
-
-const contextHook = "session.context"
 
 // turnHook runs the hooks of that name for what a turn does.
 func turnHook[T any](t *engine.Turn, name string, payload *T) error {
@@ -57,54 +55,66 @@ type textContent struct {
 
 func asText(text string) textContent { return textContent{"text", text} }
 
-type contextMessage struct {
-	ID      string        `json:"id,omitempty"`
-	Role    script.Role   `json:"role"`
-	Content []textContent `json:"content"`
+// aboutRequest is the start of the payload of the hooks around the request to a provider.
+type aboutRequest struct {
+	aboutCall
+	Kind string `json:"kind"`
 }
 
-type contextTool struct {
-	Description string `json:"description"`
-	Input       any    `json:"input"`
+// providerRequest stands for the HTTP request that real OpenCode would send.
+type providerRequest struct {
+	Method  string            `json:"method"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
 }
 
-// editContext lets the plugins edit the system prompt and take tools away. Their edits
-// to the messages do not reach the model.
-func editContext(t *engine.Turn, request *script.Request) error {
-	if !t.Instance.Hooked(contextHook) {
-		return nil
-	}
-	payload := struct {
-		aboutCall
-		System   []textContent          `json:"system"`
-		Messages any                    `json:"messages"`
-		Options  map[string]any         `json:"options"`
-		Tools    map[string]contextTool `json:"tools"`
-	}{callOf(t), api.List(request.System, asText), nil, map[string]any{"maxTokens": 32_000}, map[string]contextTool{}}
-	payload.Messages = api.List(request.Messages, func(m script.Message) contextMessage {
-		return contextMessage{m.ID, m.Role, []textContent{asText(m.Text)}}
-	})
-	for _, tool := range request.Tools {
-		payload.Tools[tool.Name] = contextTool{tool.Description, tool.Schema}
-	}
-	err := turnHook(t, contextHook, &payload)
-	request.System = api.List(payload.System, func(part textContent) string { return part.Text })
-	request.Tools = slices.DeleteFunc(request.Tools, func(tool script.Tool) bool {
-		_, kept := payload.Tools[tool.Name]
-		return !kept
-	})
-	return err
+type responseStatus struct {
+	Status int `json:"status"`
 }
 
+// httpHook is the payload of session.http.request and session.http.response.
+type httpHook struct {
+	aboutRequest
+	Request  providerRequest   `json:"request"`
+	Response *responseStatus `json:"response,omitempty"`
+}
+
+func requestOf(t *engine.Turn) httpHook {
+	id := t.Session.ID
+	base := cmp.Or(baseURL(t.Instance, t.Model.Provider), "http://model.invalid")
+	return httpHook{aboutRequest{callOf(t), "primary"}, providerRequest{http.MethodPost, base + "/chat/completions", map[string]string{
+		"x-opencode-session-id": id, "x-session-affinity": id, "X-Session-Id": id, "x-opencode-session": id,
+		"User-Agent": "opencode/latest/" + t.Version + "/cli", "x-opencode-project": t.Instance.ProjectID, "x-opencode-client": "cli",
+	}}, nil}
+}
+
+// requestHook runs the hooks that precede the request to the provider.
 func requestHook(t *engine.Turn) error {
-	const name = "session.model.request"
-	if !t.Instance.Hooked(name) {
+	if len(t.Instance.Plugins) == 0 {
 		return nil
 	}
-	return turnHook(t, name, &struct {
-		aboutCall
-		Kind    string            `json:"kind"`
+	sent := requestOf(t)
+	model := struct {
+		aboutRequest
 		BaseURL string            `json:"baseURL,omitempty"`
 		Headers map[string]string `json:"headers"`
-	}{callOf(t), "primary", baseURL(t.Instance, t.Model.Provider), map[string]string{"x-opencode-session-id": t.Session.ID}})
+	}{sent.aboutRequest, baseURL(t.Instance, t.Model.Provider), sent.Request.Headers}
+	if err := turnHook(t, "session.model.request", &model); err != nil {
+		return err
+	}
+	sent.Request.Headers = model.Headers
+	return turnHook(t, "session.http.request", &sent)
+}
+
+// responseHook shows the plugins the provider's status. The fake only notes a throw here.
+func responseHook(t *engine.Turn, status int) {
+	const name = "session.http.response"
+	if !t.Instance.Hooked(name) {
+		return
+	}
+	answered := requestOf(t)
+	answered.Response = &responseStatus{status}
+	if err := turnHook(t, name, &answered); err != nil {
+		t.Ref(err)
+	}
 }

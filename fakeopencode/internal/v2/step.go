@@ -2,6 +2,7 @@ package v2
 
 import (
 	"encoding/json"
+	"net/http"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
@@ -37,6 +38,9 @@ func (d *Dialect) Prepare(s *engine.Step, request *script.Request) error {
 
 // Answering implements [engine.Dialect].
 func (d *Dialect) Answering(s *engine.Step) {
+	if s.Answered && len(s.Message.Parts) == 0 {
+		responseHook(s.Turn, http.StatusOK)
+	}
 	if d.Message(s.Message.ID) == nil {
 		d.Append(s.Message)
 	}
@@ -56,6 +60,7 @@ type decision struct {
 
 // Retry implements [engine.Dialect]. A plugin may change the decision, but not the limit.
 func (d *Dialect) Retry(s *engine.Step, failure *engine.Error) (time.Duration, bool) {
+	responseHook(s.Turn, failure.Failure.Status)
 	payload := struct {
 		aboutCall
 		Error    *structuredError `json:"error"`

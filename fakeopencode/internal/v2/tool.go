@@ -1,13 +1,10 @@
 package v2
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
 )
@@ -73,7 +70,7 @@ func (d *Dialect) Progress(s *engine.Step, call *engine.Part, _ string, metadata
 
 // RunTool implements [engine.Dialect].
 func (d *Dialect) RunTool(s *engine.Step, call *engine.Part) {
-	switch err := s.AsError(d.execute(s, call)); {
+	switch err := s.AsError(d.execute(s, call, false)); {
 	case err.Interrupted():
 	case err != nil && err.Kind == engine.Rejected:
 		d.settleCall(s, call, &engine.Error{Kind: engine.Rejected, Message: "The user declined this tool call"})
@@ -92,69 +89,11 @@ func (d *Dialect) settleCall(s *engine.Step, call *engine.Part, err *engine.Erro
 	d.emitTool(s, call, kind, callData{Content: state.Content, Error: state.Error, Metadata: state.Metadata, Executed: new(false)})
 }
 
-// toolHook is the payload of tool.execute.before, and the start of that of tool.execute.after.
-type toolHook struct {
-	Tool string `json:"tool"`
-	about
-	Agent     string          `json:"agent"`
-	MessageID string          `json:"messageID"`
-	ID        string          `json:"id"`
-	Input     json.RawMessage `json:"input"`
-}
-
-func (d *Dialect) execute(s *engine.Step, call *engine.Part) error {
-	before := toolHook{call.Tool, about{s.Session.ID}, s.Agent, s.Message.ID, call.CallID, call.Input}
-	if err := turnHook(s.Turn, "tool.execute.before", &before); err != nil {
-		return err
-	}
-	if !s.Offered(call.Tool) {
-		return misuse("No tool named %q is currently available. Please use a tool from the available tool list.", call.Tool)
-	}
-	err := s.AsError(d.dispatch(s, call, before.Input))
-	if err.Interrupted() || (err != nil && err.Kind == engine.Rejected) {
-		return err
-	}
-	return afterHook(s, call, before, err)
-}
-
-type toolResult struct {
-	Content  []textContent  `json:"content"`
-	Metadata map[string]any `json:"metadata,omitzero"`
-}
-
-type toolError struct {
-	Tag     string `json:"_tag"`
-	Message string `json:"message"`
-}
-
-func afterHook(s *engine.Step, call *engine.Part, before toolHook, failure *engine.Error) error {
-	after := struct {
-		toolHook
-		Status string      `json:"status"`
-		Result *toolResult `json:"result,omitempty"`
-		Error  *toolError  `json:"error,omitempty"`
-	}{toolHook: before}
-	if failure != nil {
-		after.Status, after.Error = "error", &toolError{"Tool.Error", failure.Message}
-		return cmp.Or(turnHook(s.Turn, "tool.execute.after", &after), error(failure))
-	}
-	after.Status, after.Result = "completed", &toolResult{[]textContent{asText(call.Text)}, call.Metadata}
-	err := turnHook(s.Turn, "tool.execute.after", &after)
-	if after.Result != nil {
-		call.Text = strings.Join(api.List(after.Result.Content, func(part textContent) string { return part.Text }), "\n")
-		call.Metadata = after.Result.Metadata
-	}
-	return err
-}
-
 func misuse(format string, args ...any) error {
 	return &engine.Error{Kind: toolMisuse, Message: fmt.Sprintf(format, args...)}
 }
 
 func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, input json.RawMessage) error {
-	if tool := s.Instance.FindTool(call.Tool); tool != nil {
-		return s.CallPlugin(tool, call, input)
-	}
 	switch call.Tool {
 	case "shell":
 		return withInput(d.shellTool, s, call, input)
