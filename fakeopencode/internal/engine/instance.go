@@ -29,6 +29,8 @@ type Instance struct {
 	Directory string
 	// ProjectID, Worktree, Builtin and Blank are set by the dialect's Describe.
 	ProjectID, Worktree string
+	// Scope, if set, takes the project's place as the reach of what the user allows for good.
+	Scope string
 	// Builtin holds the line's own agents, and Blank is what a new agent starts from.
 	Builtin []config.Agent
 	Blank   config.Agent

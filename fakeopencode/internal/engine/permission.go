@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -54,6 +55,11 @@ func (in *Instance) Rules(s *Session, agent string) []config.Rule {
 	return slices.Concat(rules, s.Rules)
 }
 
+// RulesAbout returns those of the rules that bear on an action.
+func RulesAbout(rules []config.Rule, action string) []config.Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule config.Rule) bool { return !wildcard(rule.Action, action) })
+}
+
 // forbids tells whether the last rule for a tool denies all of it.
 func forbids(rules []config.Rule, tool string) bool {
 	if tool == "write" || tool == "patch" {
@@ -94,7 +100,7 @@ func lastEffect(rules []config.Rule, action, resource string) string {
 
 func (in *Instance) saved(action, resource string) bool {
 	return slices.ContainsFunc(in.engine.Saved, func(rule *SavedRule) bool {
-		return rule.ProjectID == in.ProjectID && wildcard(rule.Action, action) && wildcard(rule.Resource, resource)
+		return rule.ProjectID == cmp.Or(in.Scope, in.ProjectID) && wildcard(rule.Action, action) && wildcard(rule.Resource, resource)
 	})
 }
 
@@ -149,7 +155,7 @@ func (e *Engine) Reply(p *Permission, reply, feedback string) {
 	for _, resource := range p.Save {
 		if reply == Always && !in.saved(p.Action, resource) {
 			now := time.Now()
-			e.Saved = append(e.Saved, &SavedRule{e.IDs.Ascending("psv"), in.ProjectID, p.Action, resource, now, now})
+			e.Saved = append(e.Saved, &SavedRule{e.IDs.Ascending("psv"), cmp.Or(in.Scope, in.ProjectID), p.Action, resource, now, now})
 		}
 	}
 	for _, other := range e.Permissions(func(other *Permission) bool { return other.Session == p.Session }) {

@@ -9,6 +9,9 @@ import (
 // allows.
 var withSubcommand = []string{"bun", "cargo", "docker", "git", "go", "kubectl", "make", "npm", "pip", "pnpm", "yarn"}
 
+// scriptRunners are those of them for which the script after "run" is part of it too.
+var scriptRunners = []string{"bun", "npm", "pnpm", "yarn"}
+
 // ShellPermission returns the request for a tool call that runs a command line: each
 // simple command is a resource, and "always" allows its program.
 func (s *Step) ShellPermission(call *Part, line string) *Permission {
@@ -21,6 +24,9 @@ func (s *Step) ShellPermission(call *Part, line string) *Permission {
 		}
 		if len(words) > 1 && slices.Contains(withSubcommand, program) {
 			program += " " + words[1]
+			if len(words) > 2 && words[1] == "run" && slices.Contains(scriptRunners, words[0]) {
+				program += " " + words[2]
+			}
 		}
 		if !slices.Contains(p.Resources, command) {
 			p.Resources = append(p.Resources, command)

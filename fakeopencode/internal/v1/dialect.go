@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -17,24 +19,33 @@ import (
 type Dialect struct {
 	*engine.Engine
 	credentials api.Credentials
+	started     time.Time
+	// busy holds the sessions that have a turn, which a deleted one can too.
+	busy      map[string]*engine.Session
+	questions []*questionRequest
+	cataloged []string
+	ownCalls  int
 }
 
 // New makes the engine speak 1.x, and returns the handler of its routes.
 func New(e *engine.Engine, credentials api.Credentials) http.Handler {
-	d := &Dialect{Engine: e, credentials: credentials}
+	d := &Dialect{Engine: e, credentials: credentials, started: time.Now(), busy: map[string]*engine.Session{}}
 	e.Dialect = d
-	return api.Serve(table(), d, e.Director)
+	return api.WithCORS(api.Serve(table(), d, e.Director))
 }
 
 // Screen implements [api.Dialect]. Whatever is no route is the web app.
 func (d *Dialect) Screen(call *api.Call) *api.Answer {
-	switch {
-	case !d.credentials.Allow(call.Request):
-		return api.Unauthorized(nil)
-	case call.Point.Name == "":
+	switch allowed := d.credentials.Allow(call.Request); {
+	case allowed && call.Point.Name == "":
 		return api.WebApp()
+	case allowed:
+		return nil
+	case strings.HasPrefix(call.Point.Name, "v2."):
+		return api.Unauthorized(api.Tagged(http.StatusUnauthorized, "UnauthorizedError", "Authentication required").Body)
+	default:
+		return api.Unauthorized(nil)
 	}
-	return nil
 }
 
 // directory is the instance that a request asks for.
@@ -43,11 +54,14 @@ func (d *Dialect) directory(call *api.Call) string {
 	if decoded, err := url.PathUnescape(header); err == nil {
 		header = decoded
 	}
-	directory := cmp.Or(call.URL.Query().Get("directory"), header)
-	if filepath.IsAbs(directory) {
-		return filepath.Clean(directory)
+	return resolve(d.Source.Directory, cmp.Or(call.URL.Query().Get("directory"), header))
+}
+
+func resolve(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
 	}
-	return filepath.Join(d.Source.Directory, directory)
+	return filepath.Join(base, path)
 }
 
 // open loads a directory and waits for its plugins.
@@ -64,10 +78,24 @@ func (d *Dialect) open(call *api.Call, directory string) (*engine.Instance, erro
 
 type handler = api.Handler[*Dialect]
 
-// inInstance serves a route of the directory that the request names.
+// session returns the path's session, or nil, and the instance that serves the
+// request: the session's own, or else the one that the request names.
+func (d *Dialect) session(call *api.Call) (*engine.Session, *engine.Instance, error) {
+	if err := checkIDs(call); err != nil {
+		return nil, nil, err
+	}
+	id, directory := call.Vars["sessionID"], d.directory(call)
+	if s := d.Session(id); s != nil {
+		directory = s.Directory
+	}
+	in, err := d.open(call, directory)
+	return d.Session(id), in, err
+}
+
+// inInstance serves a route of a directory.
 func inInstance(serve func(*Dialect, *api.Call, *engine.Instance) (any, error)) handler {
 	return func(d *Dialect, call *api.Call) (any, error) {
-		in, err := d.open(call, d.directory(call))
+		_, in, err := d.session(call)
 		if err != nil {
 			return nil, err
 		}
@@ -75,29 +103,33 @@ func inInstance(serve func(*Dialect, *api.Call, *engine.Instance) (any, error)) 
 	}
 }
 
-// inSession serves a route of a session, in the session's own directory.
-func inSession(serve func(*Dialect, *api.Call, *engine.Session) (any, error)) handler {
-	return func(d *Dialect, call *api.Call) (any, error) {
-		s, _, err := d.session(call)
+// toInstance is [inInstance] for a route with a body.
+func toInstance[T any](serve func(*Dialect, *api.Call, *engine.Instance, T) (any, error)) handler {
+	return inInstance(func(d *Dialect, call *api.Call, in *engine.Instance) (any, error) {
+		sent, err := body[T](call)
 		if err != nil {
 			return nil, err
 		}
-		if s == nil {
-			return nil, notFound("Session not found: " + call.Vars["sessionID"])
-		}
-		return serve(d, call, s)
-	}
+		return serve(d, call, in, sent)
+	})
 }
 
-// session returns the path's session, or nil, and the instance that serves the request.
-func (d *Dialect) session(call *api.Call) (*engine.Session, *engine.Instance, error) {
-	id, directory := call.Vars["sessionID"], d.directory(call)
-	if err := checkSessionID(id); err != nil {
-		return nil, nil, err
-	}
-	if s := d.Session(id); s != nil {
-		directory = s.Directory
-	}
-	in, err := d.open(call, directory)
-	return d.Session(id), in, err
+// inSession serves a route of a session.
+func inSession(serve func(*Dialect, *api.Call, *engine.Session) (any, error)) handler {
+	return inInstance(func(d *Dialect, call *api.Call, _ *engine.Instance) (any, error) {
+		if s := d.Session(call.Vars["sessionID"]); s != nil {
+			return serve(d, call, s)
+		}
+		return nil, sessionNotFound(call.Vars["sessionID"])
+	})
+}
+
+// toSession is [inSession] for a route with a body, which is checked first.
+func toSession[T any](serve func(*Dialect, *api.Call, *engine.Session, T) (any, error)) handler {
+	return toInstance(func(d *Dialect, call *api.Call, _ *engine.Instance, sent T) (any, error) {
+		if s := d.Session(call.Vars["sessionID"]); s != nil {
+			return serve(d, call, s, sent)
+		}
+		return nil, sessionNotFound(call.Vars["sessionID"])
+	})
 }

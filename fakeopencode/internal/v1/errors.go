@@ -1,15 +1,16 @@
 package v1
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
-	"strings"
+	"strconv"
+	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
-	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
 )
+
+// noPrompt is the failure of a turn in a session that has no user message.
+const noPrompt engine.ErrorKind = "no-prompt"
 
 // namedError is an error in an answer, an event or a message.
 type namedError struct {
@@ -21,6 +22,7 @@ type errorData struct {
 	Message string `json:"message"`
 	Kind    string `json:"kind,omitempty"`
 	Ref     string `json:"ref,omitempty"`
+	Retries *int   `json:"retries,omitempty"`
 	*providerError
 }
 
@@ -49,11 +51,14 @@ func turnError(t *engine.Turn) *namedError {
 	case err.Interrupted():
 		return &namedError{"MessageAbortedError", errorData{Message: "Aborted"}}
 	case err.Kind == engine.NoModel:
-		return unknownError("Model not found: " + err.Message + ".")
+		return unknownError(modelNotFound(err.Message))
 	case err.Kind == engine.Provider:
 		detail := &providerError{
 			StatusCode: err.Failure.Status, IsRetryable: err.Failure.Retryable(), ResponseBody: err.Failure.Body(),
-			ResponseHeaders: map[string]string{"content-type": "application/json"},
+			ResponseHeaders: map[string]string{
+				"content-type": "application/json", "content-length": strconv.Itoa(len(err.Failure.Body())),
+				"date": time.Now().UTC().Format(http.TimeFormat),
+			},
 		}
 		detail.Metadata.URL = baseURL(t.Instance, t.Model.Provider) + "/chat/completions"
 		return &namedError{"APIError", errorData{Message: err.Message, providerError: detail}}
@@ -72,24 +77,19 @@ func notFound(message string) error {
 	return &api.Answer{Status: http.StatusNotFound, Body: namedError{"NotFoundError", errorData{Message: message}}}
 }
 
-// badRequest refuses a request whose Payload, Query or Params do not fit.
-func badRequest(kind, message string) error {
-	return &api.Answer{Status: http.StatusBadRequest, Body: namedError{"BadRequest", errorData{Message: message, Kind: kind}}}
+func sessionNotFound(id string) error { return notFound("Session not found: " + id) }
+
+func sessionBusy(s *engine.Session) error {
+	return api.Tagged(http.StatusConflict, "SessionBusyError", "Session is busy: "+s.ID, "sessionID", s.ID)
 }
 
-func checkSessionID(id string) error {
-	if !strings.HasPrefix(id, "ses") {
-		return fmt.Errorf("the session id %q does not start with ses", id)
+func modelNotFound(model string) string { return "Model not found: " + model + "." }
+
+// requestError is the failure of a turn that also fails the request that waits for it.
+// Any other failure is told in the assistant's message.
+func requestError(t *engine.Turn) error {
+	if t.Err != nil && (t.Err.Kind == engine.NoModel || t.Err.Kind == noPrompt) {
+		return t.Err
 	}
 	return nil
-}
-
-// body decodes a request's body. Broken JSON is the generic 500.
-func body[T any](call *api.Call) (T, error) {
-	var value T
-	err := shape.Decode(call.Payload, &value)
-	if mismatch, ok := errors.AsType[*shape.Mismatch](err); ok {
-		err = badRequest("Payload", mismatch.WithValue())
-	}
-	return value, err
 }

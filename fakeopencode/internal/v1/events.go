@@ -12,6 +12,8 @@ import (
 const (
 	heartbeatInterval = 10 * time.Second
 	instanceDisposed  = "server.instance.disposed"
+	// everywhere is the directory of an event about the whole server.
+	everywhere = "global"
 )
 
 type envelope struct {
@@ -29,6 +31,13 @@ type properties struct {
 	Status    *status     `json:"status,omitempty"`
 	Error     *namedError `json:"error,omitempty"`
 	Diff      []struct{}  `json:"diff,omitzero"`
+	MessageID string      `json:"messageID,omitempty"`
+	PartID    string      `json:"partID,omitempty"`
+	RequestID string      `json:"requestID,omitempty"`
+	Answers   [][]string  `json:"answers,omitzero"`
+	Todos     []todo      `json:"todos,omitzero"`
+	Name      string      `json:"name,omitempty"`
+	Arguments *string     `json:"arguments,omitempty"`
 }
 
 type status struct {
@@ -48,8 +57,20 @@ func (d *Dialect) emit(s *engine.Session, kind string, p properties) {
 	d.Publish(s, d.event(s.Directory, kind, p))
 }
 
+// A position is a stored change's place among those of its session.
+type position int
+
+// emitStored announces a change that OpenCode stores, and so numbers.
+func (d *Dialect) emitStored(s *engine.Session, kind string, p properties) {
+	p.SessionID = s.ID
+	event, state := d.event(s.Directory, kind, p), stateOf(s)
+	event.Detail = state.changes
+	state.changes++
+	d.Publish(s, event)
+}
+
 func (d *Dialect) emitSession(s *engine.Session, kind string) {
-	d.emit(s, kind, properties{Info: d.sessionInfo(s)})
+	d.emitStored(s, kind, properties{Info: d.sessionInfo(s)})
 }
 
 // touch marks the session as updated, and says so.
@@ -59,11 +80,11 @@ func (d *Dialect) touch(s *engine.Session) {
 }
 
 func (d *Dialect) emitMessage(m *engine.Message) {
-	d.emit(m.Session, "message.updated", properties{Info: messageInfo(m)})
+	d.emitStored(m.Session, "message.updated", properties{Info: messageInfo(m)})
 }
 
 func (d *Dialect) emitPart(m *engine.Message, part *engine.Part) {
-	d.emit(m.Session, "message.part.updated", properties{Part: partInfo(m, part), Time: time.Now().UnixMilli()})
+	d.emitStored(m.Session, "message.part.updated", properties{Part: partInfo(m, part), Time: time.Now().UnixMilli()})
 }
 
 func (d *Dialect) emitStatus(s *engine.Session, now status) {
@@ -92,8 +113,14 @@ func (d *Dialect) emitSummary(prompt *engine.Message) {
 	s := prompt.Session
 	stateOf(s).summarized, promptOf(prompt).summarized = true, true
 	d.touch(s)
+	d.emitDiff(s)
+	if d.Message(prompt.ID) == prompt {
+		d.emitMessage(prompt)
+	}
+}
+
+func (d *Dialect) emitDiff(s *engine.Session) {
 	d.emit(s, "session.diff", properties{Diff: []struct{}{}})
-	d.emitMessage(prompt)
 }
 
 func (d *Dialect) serverEvent(kind string) json.RawMessage {
@@ -132,8 +159,37 @@ func (d *Dialect) globalEvents(call *api.Call) (any, error) {
 		Hello:     bare("server.connected"),
 		Heartbeat: func() []byte { return bare("server.heartbeat") },
 		Interval:  heartbeatInterval,
-		Frame: func(frames []byte, event *engine.Event) []byte {
-			return api.AppendFrame(frames, api.JSON(globalEvent{event.Directory, globalProject, event.JSON}))
-		},
+		Frame:     globalFrames,
 	}.Answer(call), nil
+}
+
+type syncEvent struct {
+	ID      string          `json:"id"`
+	Type    string          `json:"type"`
+	Seq     position        `json:"seq"`
+	Session string          `json:"aggregateID"`
+	Data    json.RawMessage `json:"data"`
+}
+
+// globalFrames wraps an event. A stored change follows a second time, with its position.
+func globalFrames(frames []byte, event *engine.Event) []byte {
+	wrapped := globalEvent{event.Directory, globalProject, event.JSON}
+	if event.Directory == everywhere {
+		wrapped.Project = ""
+	}
+	frames = api.AppendFrame(frames, api.JSON(wrapped))
+	seq, stored := event.Detail.(position)
+	if !stored {
+		return frames
+	}
+	first := restate[struct {
+		ID         string
+		Properties json.RawMessage
+	}](wrapped.Payload)
+	wrapped.Payload = api.JSON(struct {
+		ID    string    `json:"id"`
+		Type  string    `json:"type"`
+		Event syncEvent `json:"syncEvent"`
+	}{first.ID, "sync", syncEvent{first.ID, event.Type + ".1", seq, event.Session, first.Properties}})
+	return api.AppendFrame(frames, api.JSON(wrapped))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -18,28 +17,10 @@ const (
 	globalWorktree = "/"
 )
 
-func rule(permission, effect string) config.Rule {
-	return config.Rule{Action: permission, Resource: "*", Effect: effect}
-}
-
 // Describe implements [engine.Dialect].
 func (d *Dialect) Describe(in *engine.Instance) {
-	in.ProjectID, in.Worktree = globalProject, globalWorktree
-	defaults := []config.Rule{rule("*", engine.Allow), rule("question", engine.Deny)}
-	with := func(rules ...config.Rule) []config.Rule { return slices.Concat(defaults, rules) }
-	none := rule("*", engine.Deny)
-	in.Blank = config.Agent{Mode: "all", Permissions: defaults}
-	in.Builtin = []config.Agent{
-		{Name: "build", Mode: "primary", Permissions: with(rule("question", engine.Allow))},
-		{Name: "compaction", Mode: "primary", Hidden: true, Permissions: with(none)},
-		{Name: "explore", Mode: "subagent", Permissions: with(none,
-			rule("grep", engine.Allow), rule("glob", engine.Allow), rule("bash", engine.Allow),
-			rule("webfetch", engine.Allow), rule("read", engine.Allow))},
-		{Name: "general", Mode: "subagent", Permissions: with(rule("todowrite", engine.Deny))},
-		{Name: "plan", Mode: "primary", Permissions: with(rule("question", engine.Allow), rule("edit", engine.Deny))},
-		{Name: "summary", Mode: "primary", Hidden: true, Permissions: with(none)},
-		{Name: "title", Mode: "primary", Hidden: true, Permissions: with(none)},
-	}
+	in.ProjectID, in.Worktree, in.Scope, in.Blank.Mode = globalProject, globalWorktree, in.Directory, "all"
+	in.Builtin, in.Blank.Permissions = d.builtinAgents()
 }
 
 // Loaded implements [engine.Dialect].
@@ -69,24 +50,39 @@ func reconfigure(in *engine.Instance, edited json.RawMessage) error {
 	return err
 }
 
-func (d *Dialect) health(*api.Call) (any, error) {
-	return struct {
-		Healthy bool   `json:"healthy"`
-		Version string `json:"version"`
-	}{true, d.Version}, nil
+// announceCatalog sends the events, about no session, that a directory's first turn brings.
+func (d *Dialect) announceCatalog(in *engine.Instance) {
+	if !slices.Contains(d.cataloged, in.Directory) {
+		d.cataloged = append(d.cataloged, in.Directory)
+		for _, kind := range []string{"catalog.updated", "reference.updated", "integration.updated"} {
+			d.Publish(nil, d.event(in.Directory, kind, struct{}{}))
+		}
+	}
 }
 
-func (d *Dialect) getConfig(_ *api.Call, in *engine.Instance) (any, error) {
-	return in.Config.JSON, nil
+func (d *Dialect) afterAnswer(call *api.Call, work func()) {
+	d.Later(func() {
+		d.Await(d.Life(), call.Answered())
+		work()
+	})
 }
 
 // disposeInstance answers at once, and disposes afterwards.
 func (d *Dialect) disposeInstance(call *api.Call, in *engine.Instance) (any, error) {
-	d.Later(func() {
-		d.Await(d.Life(), call.Answered())
-		d.dispose(in)
-	})
+	d.afterAnswer(call, func() { d.dispose(in) })
 	return true, nil
+}
+
+func (d *Dialect) disposeEverything(*api.Call) (any, error) {
+	d.disposeAll()
+	return true, nil
+}
+
+func (d *Dialect) disposeAll() {
+	for _, in := range d.Instances() {
+		d.dispose(in)
+	}
+	d.Publish(nil, d.event(everywhere, "global.disposed", struct{}{}))
 }
 
 func (d *Dialect) dispose(in *engine.Instance) {
@@ -101,6 +97,8 @@ func (d *Dialect) dispose(in *engine.Instance) {
 	for _, p := range d.pendingIn(in) {
 		d.Withdraw(p)
 	}
+	d.questions = slices.DeleteFunc(d.questions, func(q *questionRequest) bool { return q.session.Directory == in.Directory })
+	d.Saved = slices.DeleteFunc(d.Saved, func(rule *engine.SavedRule) bool { return rule.ProjectID == in.Scope })
 	in.Dispose(d.Life())
 	d.Publish(nil, d.event(in.Directory, instanceDisposed, map[string]string{"directory": in.Directory}))
 }

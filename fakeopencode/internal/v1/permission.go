@@ -1,6 +1,7 @@
 package v1
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
@@ -45,24 +46,20 @@ func (d *Dialect) listPermissions(_ *api.Call, in *engine.Instance) (any, error)
 	return api.List(d.pendingIn(in), describePermission), nil
 }
 
-func (d *Dialect) replyPermission(call *api.Call, in *engine.Instance) (any, error) {
-	sent, err := body[struct {
-		Reply   string `json:"reply" shape:"enum=once|always|reject"`
-		Message string `json:"message,omitempty"`
-	}](call)
-	if err != nil {
-		return nil, err
-	}
+type permissionReply struct {
+	Reply   string `json:"reply" shape:"enum=once|always|reject"`
+	Message string `json:"message,omitempty"`
+}
+
+func (d *Dialect) replyPermission(call *api.Call, in *engine.Instance, sent permissionReply) (any, error) {
 	return d.reply(in, call.Vars["requestID"], sent.Reply, sent.Message)
 }
 
-func (d *Dialect) respondPermission(call *api.Call, s *engine.Session) (any, error) {
-	sent, err := body[struct {
-		Response string `json:"response" shape:"enum=once|always|reject"`
-	}](call)
-	if err != nil {
-		return nil, err
-	}
+type permissionResponse struct {
+	Response string `json:"response" shape:"enum=once|always|reject"`
+}
+
+func (d *Dialect) respondPermission(call *api.Call, s *engine.Session, sent permissionResponse) (any, error) {
 	return d.reply(d.Open(s.Directory), call.Vars["permissionID"], sent.Response, "")
 }
 
@@ -74,4 +71,35 @@ func (d *Dialect) reply(in *engine.Instance, id, reply, feedback string) (any, e
 		}
 	}
 	return nil, api.Tagged(http.StatusNotFound, "PermissionNotFoundError", "Permission request not found: "+id, "requestID", id)
+}
+
+// permit is [Dialect.authorize] for a tool that asks about one pattern.
+func (d *Dialect) permit(s *engine.Step, call *engine.Part, pattern string, metadata shape.Object) error {
+	return d.authorize(s, call, &engine.Permission{
+		Session: s.Session, Agent: s.Agent, Action: call.Tool, MessageID: s.Message.ID, CallID: call.CallID,
+		Resources: []string{pattern}, Save: []string{"*"}, Metadata: metadata,
+	})
+}
+
+// authorize applies the rules to a tool call, and words a refusal as the model reads it.
+func (d *Dialect) authorize(s *engine.Step, call *engine.Part, request *engine.Permission) error {
+	effect := s.Instance.Effect(request)
+	if call.Ask {
+		effect = engine.Ask
+	}
+	err := d.Authorize(s.Ctx, request, effect)
+	if refusal, ok := errors.AsType[*engine.Error](err); ok {
+		const rejected = "The user rejected permission to use this specific tool call"
+		switch refusal.Kind {
+		case engine.Rejected:
+			refusal.Message = rejected + "."
+		case engine.Corrected:
+			refusal.Message = rejected + " with the following feedback: " + refusal.Message
+		default:
+			relevant := toWire(engine.RulesAbout(s.Instance.Rules(s.Session, s.Agent), request.Action))
+			refusal.Message = "The user has specified a rule which prevents you from using this specific tool call. " +
+				"Here are some of the relevant rules " + string(api.JSON(relevant))
+		}
+	}
+	return err
 }

@@ -2,6 +2,9 @@ package v1
 
 import (
 	"cmp"
+	"maps"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +20,11 @@ type sessionState struct {
 	status     status
 	untitled   bool
 	summarized bool
+	todos      []todo
+	revert     *revertPoint
+	changes    position
+	// compactedAt is the prompt of the last compaction, before which the model sees nothing.
+	compactedAt string
 	// lateIdle is set while a second idle waits for the next prompt.
 	lateIdle bool
 }
@@ -40,6 +48,7 @@ type sessionInfo struct {
 	Metadata   shape.Object  `json:"metadata,omitzero"`
 	Time       sessionTime   `json:"time"`
 	Permission []wireRule    `json:"permission,omitzero"`
+	Revert     *revertPoint  `json:"revert,omitempty"`
 }
 
 type fileSummary struct {
@@ -57,11 +66,15 @@ type sessionTime struct {
 type wireRule struct {
 	Action   string `json:"permission"`
 	Resource string `json:"pattern"`
-	Effect   string `json:"action" shape:"enum=allow|deny|ask"`
+	Effect   string `json:"action" shape:"as=PermissionAction,enum=allow|deny|ask"`
 }
 
 func fromWire(rules []wireRule) []config.Rule {
 	return api.Map(rules, func(rule wireRule) config.Rule { return config.Rule(rule) })
+}
+
+func toWire(rules []config.Rule) []wireRule {
+	return api.Map(rules, func(rule config.Rule) wireRule { return wireRule(rule) })
 }
 
 func (d *Dialect) sessionInfo(s *engine.Session) sessionInfo {
@@ -71,7 +84,7 @@ func (d *Dialect) sessionInfo(s *engine.Session) sessionInfo {
 		Tokens: api.TokensOf(s.Tokens), Title: s.Title, Agent: s.Agent, Model: api.RefOf(s.Model),
 		Version: d.Version, Metadata: s.Metadata,
 		Time:       sessionTime{s.Created.UnixMilli(), s.Updated.UnixMilli(), engine.Millis(s.Archived)},
-		Permission: api.Map(s.Rules, func(rule config.Rule) wireRule { return wireRule(rule) }),
+		Permission: toWire(s.Rules), Revert: stateOf(s).revert,
 	}
 	if stateOf(s).summarized {
 		info.Summary = &fileSummary{}
@@ -79,85 +92,162 @@ func (d *Dialect) sessionInfo(s *engine.Session) sessionInfo {
 	return info
 }
 
-func (d *Dialect) sessionInfos(sessions []*engine.Session) []sessionInfo {
-	return api.List(sessions, d.sessionInfo)
-}
-
 func (d *Dialect) addSession(s *engine.Session) {
-	if s.Title == "" {
-		prefix := "Child session - "
-		if s.ParentID == "" {
-			prefix, stateOf(s).untitled = "New session - ", true
-		}
-		s.Title = prefix + time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
-	}
 	d.AddSession(s)
 	d.emitSession(s, "session.created")
 }
 
-func (d *Dialect) createSession(call *api.Call, in *engine.Instance) (any, error) {
-	if len(call.Payload) == 0 {
-		call.Payload = []byte("{}")
+// nameByTime gives a session the title that it has until its first prompt names it.
+func nameByTime(s *engine.Session) {
+	prefix := "Child session - "
+	if s.ParentID == "" {
+		prefix, stateOf(s).untitled = "New session - ", true
 	}
-	asked, err := body[struct {
-		ParentID   string        `json:"parentID,omitempty" shape:"prefix=ses"`
-		Title      string        `json:"title,omitempty"`
-		Agent      string        `json:"agent,omitempty"`
-		Model      *api.ModelRef `json:"model,omitempty"`
-		Metadata   shape.Object  `json:"metadata,omitempty"`
-		Permission []wireRule    `json:"permission,omitempty"`
+	s.Title = prefix + time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+func (d *Dialect) createSession(call *api.Call, in *engine.Instance) (any, error) {
+	asked, err := optionalBody[struct {
+		ParentID   string        `json:"parentID,omitempty" shape:"notnull,prefix=ses"`
+		Title      *string       `json:"title,omitempty" shape:"notnull"`
+		Agent      string        `json:"agent,omitempty" shape:"notnull"`
+		Model      *api.ModelRef `json:"model,omitempty" shape:"notnull"`
+		Metadata   shape.Object  `json:"metadata,omitempty" shape:"notnull"`
+		Permission []wireRule    `json:"permission,omitempty" shape:"notnull"`
 	}](call)
 	if err != nil {
 		return nil, err
 	}
 	s := &engine.Session{
-		Directory: in.Directory, ParentID: asked.ParentID, Title: asked.Title, Agent: asked.Agent,
+		Directory: in.Directory, ParentID: asked.ParentID, Agent: asked.Agent,
 		Model: asked.Model.Config(), Metadata: asked.Metadata, Rules: fromWire(asked.Permission),
+	}
+	if asked.Title == nil {
+		nameByTime(s)
+	} else {
+		s.Title = *asked.Title
 	}
 	d.addSession(s)
 	return d.sessionInfo(s), nil
 }
 
-func (d *Dialect) listSessions(call *api.Call, in *engine.Instance) (any, error) {
-	query := call.URL.Query()
-	sessions := d.Sessions(func(s *engine.Session) bool {
-		return (!query.Has("directory") || s.Directory == in.Directory) && (query.Get("roots") != "true" || s.ParentID == "")
+// searchSessions applies the parameters that both lists of sessions have, and keep.
+func (d *Dialect) searchSessions(call *api.Call, keep func(*engine.Session) bool) (sessions []*engine.Session, more bool, err error) {
+	roots, err := queryFlag(call, "roots")
+	start, search := queryNumber(call, "start", 0), strings.ToLower(call.URL.Query().Get("search"))
+	sessions = d.Sessions(func(s *engine.Session) bool {
+		tooOld := float64(s.Updated.UnixMilli()) < start
+		return keep(s) && !tooOld && (!roots || s.ParentID == "") && strings.Contains(strings.ToLower(s.Title), search)
 	})
-	limit, _ := strconv.Atoi(query.Get("limit")) // Without one the default applies.
-	return d.sessionInfos(sessions[:min(len(sessions), cmp.Or(max(limit, 0), 100))]), nil
+	if limit := queryNumber(call, "limit", 100); limit >= 0 && limit < float64(len(sessions)) {
+		return sessions[:int(limit)], true, err
+	}
+	return sessions, false, err
+}
+
+func (d *Dialect) listSessions(call *api.Call, in *engine.Instance) (any, error) {
+	scope, err := queryChoice(call, "scope", "project")
+	if err != nil {
+		return nil, err
+	}
+	query := call.URL.Query()
+	sessions, _, err := d.searchSessions(call, func(s *engine.Session) bool {
+		if path := query.Get("path"); query.Has("path") {
+			return path == "" || strings.HasPrefix(s.Directory+"/", globalWorktree+path+"/")
+		}
+		return scope != "" || query.Get("directory") == "" || s.Directory == in.Directory
+	})
+	return api.List(sessions, d.sessionInfo), err
+}
+
+// listAllSessions spans the projects, leaves out what is archived, and has pages.
+func (d *Dialect) listAllSessions(call *api.Call, in *engine.Instance) (any, error) {
+	archived, err := queryFlag(call, "archived")
+	if err != nil {
+		return nil, err
+	}
+	cursor, scoped := queryNumber(call, "cursor", 0), call.URL.Query().Get("directory") != ""
+	sessions, more, err := d.searchSessions(call, func(s *engine.Session) bool {
+		tooNew := cursor > 0 && float64(s.Updated.UnixMilli()) >= cursor
+		return !tooNew && (archived || s.Archived.IsZero()) && (!scoped || s.Directory == in.Directory)
+	})
+	type inProject struct {
+		sessionInfo
+		Project projectRef `json:"project"`
+	}
+	header := http.Header{}
+	if more && len(sessions) > 0 {
+		header.Set("X-Next-Cursor", strconv.FormatInt(sessions[len(sessions)-1].Updated.UnixMilli(), 10))
+	}
+	list := api.List(sessions, func(s *engine.Session) inProject { return inProject{d.sessionInfo(s), d.project().projectRef} })
+	return &api.Answer{Status: http.StatusOK, Header: header, Body: api.JSON(list)}, err
 }
 
 func (d *Dialect) getSession(_ *api.Call, s *engine.Session) (any, error) {
 	return d.sessionInfo(s), nil
 }
 
-func (d *Dialect) listChildren(_ *api.Call, s *engine.Session) (any, error) {
-	return d.sessionInfos(d.Children(s)), nil
+// children are oldest first, and the ids of sessions descend.
+func (d *Dialect) children(s *engine.Session) []*engine.Session {
+	return slices.SortedFunc(slices.Values(d.Children(s)), func(a, b *engine.Session) int { return strings.Compare(b.ID, a.ID) })
 }
 
-func (d *Dialect) updateSession(call *api.Call, s *engine.Session) (any, error) {
-	asked, err := body[struct {
-		Title *string `json:"title,omitempty"`
-	}](call)
-	if err != nil {
-		return nil, err
-	}
+func (d *Dialect) listChildren(_ *api.Call, s *engine.Session) (any, error) {
+	return api.List(d.children(s), d.sessionInfo), nil
+}
+
+type sessionChange struct {
+	Title      *string      `json:"title,omitempty"`
+	Metadata   shape.Object `json:"metadata,omitempty"`
+	Permission []wireRule   `json:"permission,omitempty"`
+	Time       struct {
+		Archived *int64 `json:"archived,omitempty"`
+	} `json:"time,omitzero"`
+}
+
+// updateSession announces each key apart. A title or an archive does not count as activity.
+func (d *Dialect) updateSession(_ *api.Call, s *engine.Session, asked sessionChange) (any, error) {
 	if asked.Title != nil {
-		s.Title, stateOf(s).untitled = *asked.Title, false
+		d.rename(s, *asked.Title)
+	}
+	if asked.Metadata != nil {
+		s.Metadata = asked.Metadata
 		d.touch(s)
+	}
+	if asked.Permission != nil {
+		s.Rules = append(append([]config.Rule{}, s.Rules...), fromWire(asked.Permission)...)
+		d.touch(s)
+	}
+	if asked.Time.Archived != nil {
+		s.Archived = time.UnixMilli(*asked.Time.Archived)
+		d.emitSession(s, "session.updated")
 	}
 	return d.sessionInfo(s), nil
 }
 
+func (d *Dialect) rename(s *engine.Session, title string) {
+	s.Title, stateOf(s).untitled = title, false
+	d.emitSession(s, "session.updated")
+}
+
 func (d *Dialect) deleteSession(_ *api.Call, s *engine.Session) (any, error) {
-	d.RemoveSession(s, func(removed *engine.Session) { d.emitSession(removed, "session.deleted") })
+	d.removeSession(s)
 	return true, nil
+}
+
+func (d *Dialect) removeSession(s *engine.Session) {
+	for _, child := range d.children(s) {
+		d.removeSession(child)
+	}
+	d.RemoveSession(s, func(removed *engine.Session) { d.emitSession(removed, "session.deleted") })
 }
 
 func (d *Dialect) sessionStatus(_ *api.Call, in *engine.Instance) (any, error) {
 	statuses := map[string]status{}
-	for _, s := range d.Sessions(func(s *engine.Session) bool { return s.LooksBusy() && s.Directory == in.Directory }) {
-		statuses[s.ID] = cmp.Or(stateOf(s).status, busy)
+	for _, s := range slices.AppendSeq(d.Sessions((*engine.Session).LooksBusy), maps.Values(d.busy)) {
+		if s.Directory == in.Directory {
+			statuses[s.ID] = cmp.Or(stateOf(s).status, busy)
+		}
 	}
 	return statuses, nil
 }
@@ -169,7 +259,8 @@ func (d *Dialect) abort(call *api.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	s = cmp.Or(s, &engine.Session{ID: call.Vars["sessionID"], Directory: in.Directory})
+	id := call.Vars["sessionID"]
+	s = cmp.Or(s, d.busy[id], &engine.Session{ID: id, Directory: in.Directory})
 	if turn := s.Abort(engine.Aborted); turn != nil {
 		d.Await(call.Context(), turn.Wound)
 	} else {

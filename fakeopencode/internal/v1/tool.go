@@ -3,15 +3,12 @@ package v1
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
@@ -37,7 +34,7 @@ func stateOfCall(call *engine.Part) *toolState {
 	}
 	state := &toolState{Status: "running", Input: call.Input, Metadata: call.Metadata, Time: &partTime{call.Ran.UnixMilli(), engine.Millis(call.Ended)}}
 	switch {
-	case call.Ended.IsZero() && call.Title != "":
+	case call.Ended.IsZero() && (call.Title != "" || call.Tool == "task" && call.Metadata != nil):
 		state.Title = &call.Title
 	case call.Ended.IsZero():
 	case call.Err != nil:
@@ -67,22 +64,9 @@ func (d *Dialect) RunTool(s *engine.Step, call *engine.Part) {
 	}
 	d.running(s, call)
 	if call.Ended = time.Now(); err != nil {
-		call.Err, call.Text, call.Metadata = &engine.Error{Kind: err.Kind, Message: toolError(err)}, "", nil
+		call.Err, call.Text = err, ""
 	}
 	d.emitPart(s.Message, call)
-}
-
-func toolError(err *engine.Error) string {
-	const rejected = "The user rejected permission to use this specific tool call"
-	switch err.Kind {
-	case engine.Rejected:
-		return rejected + "."
-	case engine.Corrected:
-		return rejected + " with the following feedback: " + err.Message
-	case engine.Denied:
-		return "The user has specified a rule which prevents you from using this specific tool call."
-	}
-	return err.Message
 }
 
 // running announces, once, that a call runs.
@@ -138,8 +122,8 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part) error {
 }
 
 func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, args json.RawMessage) error {
+	d.running(s, call)
 	if tool := s.Instance.FindTool(call.Tool); tool != nil {
-		d.running(s, call)
 		return s.CallPlugin(tool, call, args, nil)
 	}
 	switch call.Tool {
@@ -147,99 +131,31 @@ func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, args json.RawMessa
 		return withArgs(d.bash, s, call, args)
 	case "task":
 		return withArgs(d.task, s, call, args)
+	case "question":
+		return withArgs(d.ask, s, call, args)
+	case "todowrite":
+		return withArgs(d.writeTodos, s, call, args)
+	case structuredOutput:
+		captureOutput(call)
+		return nil
 	case "invalid":
-		return withArgs(d.invalid, s, call, args)
+		return withArgs(invalid, s, call, args)
 	}
 	return engine.NotModelled(call.Tool)
 }
 
 func withArgs[T any](run func(*engine.Step, *engine.Part, T) error, s *engine.Step, call *engine.Part, args json.RawMessage) error {
 	var decoded T
-	if err := shape.Decode(args, &decoded); err != nil {
-		return fmt.Errorf("the %s tool was called with invalid arguments: %w", call.Tool, err)
+	if err, wrong := errors.AsType[*shape.Mismatch](shape.Decode(args, &decoded)); wrong {
+		return toolFailure("The %s tool was called with invalid arguments: SchemaError(%s).\nPlease rewrite the input so it satisfies the expected schema.", call.Tool, err.WithValue())
 	}
 	return run(s, call, decoded)
 }
 
-func (d *Dialect) invalid(s *engine.Step, call *engine.Part, args struct {
+func invalid(_ *engine.Step, call *engine.Part, args struct {
 	Error string `json:"error"`
 }) error {
-	d.running(s, call)
 	call.Title, call.Metadata = "Invalid Tool", map[string]any{"truncated": false}
 	call.Text = "The arguments provided to the tool are invalid: " + args.Error
 	return nil
-}
-
-type bashArgs struct {
-	Command string `json:"command"`
-}
-
-func (d *Dialect) bash(s *engine.Step, call *engine.Part, args bashArgs) error {
-	d.running(s, call)
-	request := s.ShellPermission(call, args.Command)
-	request.Metadata = shape.Object{"command": api.JSON(args.Command)}
-	effect := s.Instance.Effect(request)
-	if call.Ask {
-		effect = engine.Ask
-	}
-	if err := d.Authorize(s.Ctx, request, effect); err != nil {
-		return err
-	}
-	input := map[string]string{"cwd": s.Session.Directory, "sessionID": s.Session.ID, "callID": call.CallID}
-	added, err := stepHook(s, "shell.env", input, struct {
-		Env map[string]string `json:"env"`
-	}{map[string]string{}})
-	if err != nil {
-		return err
-	}
-	env := d.Environment()
-	env["AGENT"], env["OPENCODE"], env["OPENCODE_PID"] = "1", "1", strconv.Itoa(os.Getpid())
-	maps.Copy(env, added.Env)
-
-	call.Metadata = map[string]any{"output": ""}
-	d.emitPart(s.Message, call)
-	output, exit := d.RunCommand(s.Ctx, s.Session, engine.Command{Line: args.Command, Dir: s.Session.Directory, Env: env})
-	if output != "" {
-		call.Metadata = map[string]any{"output": output}
-		d.emitPart(s.Message, call)
-	}
-	call.Title, call.Text = args.Command, cmp.Or(output, "(no output)")
-	call.Metadata = map[string]any{"output": call.Text, "exit": exit, "truncated": false}
-	if s.Stopped() {
-		call.Text += "\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>"
-		call.Metadata["output"], call.Metadata["exit"] = call.Text, nil
-	}
-	return nil
-}
-
-type taskArgs struct {
-	Description string `json:"description"`
-	Prompt      string `json:"prompt"`
-	Agent       string `json:"subagent_type"`
-}
-
-func (d *Dialect) task(s *engine.Step, call *engine.Part, args taskArgs) error {
-	agent := s.Instance.FindAgent(args.Agent)
-	if agent == nil {
-		return fmt.Errorf("Unknown agent type: %s is not a valid agent type", args.Agent) //nolint:staticcheck // OpenCode's words.
-	}
-	child := &engine.Session{
-		Directory: s.Session.Directory, ParentID: s.Session.ID, Agent: agent.Name,
-		Title: fmt.Sprintf("%s (@%s subagent)", args.Description, agent.Name),
-		Rules: []config.Rule{rule("task", engine.Deny)},
-	}
-	d.addSession(child)
-	chosen := cmp.Or(agent.Model, s.Turn.Model)
-	model := &modelChoice{Provider: chosen.Provider, ID: chosen.ID}
-	call.Title, call.Metadata = args.Description, map[string]any{"parentSessionId": s.Session.ID, "sessionId": child.ID, "model": model}
-	d.running(s, call)
-	_, turn, err := d.submit(child, promptBody{Agent: agent.Name, Model: model, Parts: []inputPart{textPart(args.Prompt)}}, nil)
-	if err != nil {
-		return err
-	}
-	d.emitPart(s.Message, call)
-	text, err := s.AwaitChild(turn)
-	call.Text = fmt.Sprintf("<task id=%q state=\"completed\">\n<task_result>\n%s\n</task_result>\n</task>", child.ID, text)
-	call.Metadata["truncated"] = false
-	return err
 }

@@ -1,6 +1,7 @@
 package v1
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,50 +27,106 @@ func latest(s *engine.Session, kind engine.Kind) *engine.Message {
 	return nil
 }
 
+// turnState is what only this line knows of a turn.
+type turnState struct {
+	// errand is what a turn does first, in place of a model call.
+	errand func()
+	// unawaited is set if no request waits for the turn, so that an error which would
+	// fail that request becomes one more event.
+	unawaited bool
+	// stepped is set once the turn has begun to answer.
+	stepped bool
+	// unsummarized is the prompt whose summary is due.
+	unsummarized *engine.Message
+}
+
+func turnOf(t *engine.Turn) *turnState { return engine.DetailOf[turnState](&t.Detail) }
+
 // TurnStarted implements [engine.Dialect]. The first busy belongs to the first step.
-func (d *Dialect) TurnStarted(t *engine.Turn) { stateOf(t.Session).status = busy }
+func (d *Dialect) TurnStarted(t *engine.Turn) {
+	stateOf(t.Session).status, d.busy[t.Session.ID] = busy, t.Session
+}
 
 // Next implements [engine.Dialect]. A turn goes on until the last prompt has a
 // finished answer, and each step takes in all that waits.
 func (d *Dialect) Next(t *engine.Turn) bool {
-	s := t.Session
-	d.emitStatus(s, busy)
-	prompt, answer := latest(s, engine.User), latest(s, engine.Assistant)
-	if prompt == nil || (answer != nil && answerOf(answer).parent == prompt && answer.Finish != "" && answer.Finish != engine.FinishTools) {
+	s, state := t.Session, turnOf(t)
+	if t.Last != nil && endsTurn(t.Last.Message) {
 		return false
 	}
+	d.emitStatus(s, busy)
+	if errand := state.errand; errand != nil {
+		state.errand = nil
+		errand()
+		return t.Again && !t.Stopped() && d.Next(t)
+	}
+	prompt, answer := latest(s, engine.User), latest(s, engine.Assistant)
+	if prompt == nil {
+		t.Err = &engine.Error{Kind: noPrompt, Message: "No user message found in stream. This should never happen."}
+		return false
+	}
+	begun := answer != nil && answerOf(answer).parent == prompt && answer.Finish != ""
+	if begun && answer.Finish != engine.FinishTools {
+		return false
+	}
+	first := !state.stepped
+	state.stepped = true
 	t.Take(func(*engine.Message) bool { return true })
 	t.Agent, t.Model = prompt.Agent, prompt.Model
-	if state := stateOf(s); state.untitled {
-		s.Title, state.untitled = script.Title, false
-		d.touch(s)
+	if stateOf(s).untitled {
+		d.rename(s, script.Title)
+	}
+	if task := findPart(prompt, subtaskPart); task != nil && !begun {
+		d.runSubtask(t, prompt, restate[subtaskInput](written(task)))
+		return !t.Stopped() && d.Next(t)
+	}
+	if findPart(prompt, compactionPart) != nil {
+		t.Agent = compactionAgent
+	} else if first {
+		state.unsummarized = prompt
 	}
 	return true
 }
 
 // StepStarted implements [engine.Dialect].
 func (d *Dialect) StepStarted(s *engine.Step) {
-	answerOf(s.Message).parent = latest(s.Session, engine.User)
+	answer := answerOf(s.Message)
+	answer.parent = latest(s.Session, engine.User)
+	answer.summary = findPart(answer.parent, compactionPart) != nil
 	d.File(s.Message)
 	d.emitMessage(s.Message)
 }
 
 // Prepare implements [engine.Dialect].
 func (d *Dialect) Prepare(s *engine.Step, request *script.Request) error {
-	prompt := answerOf(s.Message).parent
+	prompt := promptOf(answerOf(s.Message).parent)
+	request.Messages = sinceCompaction(s.Session, request.Messages)
 	if s.Attempt == 1 {
 		if err := messagesHook(s); err != nil {
 			return err
 		}
-		d.emitSummary(prompt)
+		d.summarizeIfDue(s.Turn)
+		d.announceCatalog(s.Instance)
 	}
 	d.emitStatus(s.Session, busy)
-	request.System = withPromptSystem(request.System, promptOf(prompt).system)
-	request.Tools = slices.DeleteFunc(s.Offer(builtinTools), func(tool script.Tool) bool {
-		enabled, named := promptOf(prompt).tools[tool.Name]
+	if answerOf(s.Message).summary {
+		return cmp.Or(prepareSummary(s, request), callHooks(s, request))
+	}
+	request.System = withPromptSystem(request.System, prompt.system)
+	request.Tools = prompt.format.offer(slices.DeleteFunc(s.Offer(builtinTools), func(tool script.Tool) bool {
+		enabled, named := prompt.tools[tool.Name]
 		return named && !enabled
-	})
+	}))
 	return callHooks(s, request)
+}
+
+// summarizeIfDue stands for the background task that OpenCode starts before a turn's
+// first step and after each finished one.
+func (d *Dialect) summarizeIfDue(t *engine.Turn) {
+	if state := turnOf(t); state.unsummarized != nil {
+		d.emitSummary(state.unsummarized)
+		state.unsummarized = nil
+	}
 }
 
 // Retry implements [engine.Dialect].
@@ -93,15 +150,24 @@ func (d *Dialect) Answering(s *engine.Step) { d.addPart(s.Message, stepStart) }
 
 // SwitchPart implements [engine.Dialect].
 func (d *Dialect) SwitchPart(s *engine.Step, ended, started *engine.Part) {
-	if ended != nil {
-		if ended.Kind == engine.Text {
-			s.Err = s.AsError(textHook(s, ended))
-		}
-		d.emitPart(s.Message, ended)
+	switch {
+	case ended == nil:
+	case ended.Kind == engine.Text && started != nil && started.Kind == engine.Tool:
+		d.Streamed(s)
+		answerOf(s.Message).unended = ended
+	default:
+		d.endPart(s, ended)
 	}
 	if started != nil {
 		d.emitPart(s.Message, started)
 	}
+}
+
+func (d *Dialect) endPart(s *engine.Step, part *engine.Part) {
+	if part.Kind == engine.Text {
+		s.Err = s.AsError(textHook(s, part))
+	}
+	d.emitPart(s.Message, part)
 }
 
 // Delta implements [engine.Dialect].
@@ -116,7 +182,12 @@ func (d *Dialect) Delta(s *engine.Step, part *engine.Part, text string) {
 }
 
 // Streamed implements [engine.Dialect].
-func (d *Dialect) Streamed(*engine.Step) {}
+func (d *Dialect) Streamed(s *engine.Step) {
+	if answer := answerOf(s.Message); answer.unended != nil {
+		d.endPart(s, answer.unended)
+		answer.unended = nil
+	}
+}
 
 // StepEnded implements [engine.Dialect]. A step that failed is closed only after the
 // turn's first idle.
@@ -129,12 +200,19 @@ func (d *Dialect) StepEnded(s *engine.Step) {
 	s.Complete()
 	d.emitMessage(s.Message)
 	d.emitMessage(s.Message)
+	turnOf(s.Turn).unsummarized = answerOf(s.Message).parent
+	if answerOf(s.Message).summary {
+		d.compacted(s)
+	} else {
+		d.settleOutput(s)
+	}
 }
 
 // TurnEnded implements [engine.Dialect].
 func (d *Dialect) TurnEnded(t *engine.Turn) {
 	s := t.Session
 	stateOf(s).status = status{}
+	delete(d.busy, s.ID)
 	// Prompts that wait behind a failure or an abort stay stored and unanswered.
 	t.Again = t.Again && t.Err == nil
 	switch open := t.Last != nil && t.Last.Message.Completed.IsZero(); {
@@ -152,13 +230,14 @@ func (d *Dialect) TurnEnded(t *engine.Turn) {
 	case t.Err != nil && t.Err.Kind == engine.NoModel:
 		d.emitError(s, turnError(t))
 		d.emitIdle(s)
-		if t.Detail == (asynchronous{}) {
+		if turnOf(t).unawaited {
 			d.emitError(s, thrown("ProviderModelNotFoundError", turnError(t).Data.Message))
 		}
 	default:
 		d.emitIdle(s)
-		if t.Last != nil {
-			d.emitSummary(answerOf(t.Last.Message).parent)
+		d.summarizeIfDue(t)
+		if err := requestError(t); err != nil && turnOf(t).unawaited {
+			d.emitError(s, thrown("Error", err.Error()))
 		}
 		stateOf(s).lateIdle = d.Strikes(control.LateSecondIdle, s.Point(""))
 	}
@@ -180,9 +259,9 @@ func (d *Dialect) endTwice(t *engine.Turn) {
 
 // closeStep completes the message of a step that did not finish.
 func (d *Dialect) closeStep(s *engine.Step, failure *namedError) {
-	if s.Open != nil {
-		s.Open.Ended = time.Now()
-		d.emitPart(s.Message, s.Open)
+	if open := cmp.Or(s.Open, answerOf(s.Message).unended); open != nil {
+		open.Ended = time.Now()
+		d.emitPart(s.Message, open)
 	}
 	d.settleCalls(s)
 	s.Message.Finish, answerOf(s.Message).err = "", failure
