@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -51,18 +50,6 @@ func (f *fidelityFlags) run(command *cobra.Command, patterns []string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	folder, err := os.MkdirTemp("", "seatcheck-")
-	if err != nil {
-		return exit.Usage(err)
-	}
-	defer os.RemoveAll(folder)
-	// Under this name, seatcheck is the fake.
-	check.Fake = filepath.Join(folder, "opencode")
-	self, err := os.Executable()
-	if err := errors.Join(err, os.Symlink(self, check.Fake)); err != nil {
-		return exit.Usage(err)
-	}
-
 	report, err := check.Run(command.Context())
 	if err != nil {
 		return exit.Usage(err)

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -16,10 +18,9 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
 )
 
-// A Check compares the fake with real OpenCode, or with recordings of it.
+// A Check compares the fake with real OpenCode, or with recordings of it. The fake
+// is this process's own executable, which must act as it when named "opencode".
 type Check struct {
-	// Fake is the path of the fake's executable.
-	Fake string
 	// Real is nil to compare with the recordings, on both lines.
 	Real *realopencode.Binary
 	// Recordings holds the recordings and the lists of differences.
@@ -40,6 +41,20 @@ func (c Check) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	folder, err := os.MkdirTemp("", "fidelity-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	fake := filepath.Join(folder, "opencode")
+	self, err := os.Executable()
+	if err := errors.Join(err, os.Symlink(self, fake)); err != nil {
+		return nil, err
+	}
+	return c.run(ctx, fake, listed)
+}
+
+func (c Check) run(ctx context.Context, fake string, listed []Listed) (*Report, error) {
 	report := new(Report)
 	var results []Result
 	for _, line := range []int{1, 2} {
@@ -49,8 +64,8 @@ func (c Check) Run(ctx context.Context) (*Report, error) {
 		if len(cases) == 0 || c.Real != nil && c.Real.Line != line {
 			continue
 		}
-		run := &lineRun{Check: c, listed: listed, report: LineReport{Line: line}}
-		if err := run.run(ctx, cases); err != nil {
+		run := &lineRun{Check: c, fake: fake, listed: listed, report: LineReport{Line: line}}
+		if err := run.play(ctx, cases); err != nil {
 			return nil, err
 		}
 		report.Lines, results = append(report.Lines, run.report), append(results, run.report.Cases...)
@@ -66,6 +81,7 @@ func (c Check) Run(ctx context.Context) (*Report, error) {
 // A lineRun is a check on one line.
 type lineRun struct {
 	Check
+	fake     string
 	listed   []Listed
 	contract *contract // nil with no real server
 
@@ -73,7 +89,7 @@ type lineRun struct {
 	report LineReport
 }
 
-func (r *lineRun) run(ctx context.Context, cases []Case) error {
+func (r *lineRun) play(ctx context.Context, cases []Case) error {
 	if err := r.identify(ctx); err != nil {
 		return err
 	}
@@ -144,7 +160,7 @@ func (r *lineRun) playBatch(ctx context.Context, batch []Case) error {
 	if err != nil {
 		return err
 	}
-	fake := side{Binary: realopencode.Binary{Path: r.Fake, Version: r.report.OpenCode, Line: r.report.Line}, fake: true}
+	fake := side{Binary: realopencode.Binary{Path: r.fake, Version: r.report.OpenCode, Line: r.report.Line}, fake: true}
 	return fake.playAll(ctx, batch, func(c Case, t take) { r.add(r.judge(c, genuine[c.Name], t)) })
 }
 
