@@ -169,7 +169,7 @@ func (m *module) Setup(ctx context.Context, host plugin.Host) error {
 	defer m.watch("start", host.Note)()
 	err := m.bun.ask(ctx, "setup", params, nil)
 	if failure, ok := errors.AsType[*thrown](err); ok && m.project.Line == 2 {
-		return errors.New(failure.Stack())
+		return errors.New(failure.data.Stack)
 	}
 	return err
 }

@@ -84,9 +84,6 @@ func newThrown(failure *jrpc2.Error) *thrown {
 
 func (t *thrown) Error() string { return t.message }
 
-// Stack is the error as JavaScript prints it.
-func (t *thrown) Stack() string { return t.data.Stack }
-
 func (t *thrown) Is(target error) bool {
 	return t.data.Malformed && target == plugin.ErrMalformedResult
 }

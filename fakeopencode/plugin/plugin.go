@@ -80,7 +80,7 @@ type Host interface {
 }
 
 // A Hook gets a payload and returns it with its edits, or nil for none. An error is
-// a throw. One that has a method Stack() string shows that where OpenCode shows a stack.
+// a throw.
 //
 // On 1.x the name is the hook's key, such as "chat.message", and the payload is
 // {"input":…,"output":…}; the "config" hook has the config as its output. On 2.x the

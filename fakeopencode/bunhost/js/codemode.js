@@ -14,18 +14,20 @@ export function codeMode(scope, entries) {
       if (!definition || definition.options?.codemode === false) continue;
       const path = [definition.options?.namespace, definition.name].filter(Boolean).join(".");
       place(tools, path, async (input = {}) => {
-        const call = { tool: path, status: "error", input };
+        const call = { tool: path, status: "running", input };
         toolCalls.push(call);
+        scope.notify("progress", { id, metadata: { toolCalls } });
+        call.status = "error";
         const { Output, Value } = await scope.call("invoke", { id, tool, input });
         call.status = "completed";
         return Value ?? Output;
       });
     }
-    const output = await Promise.try(() => AsyncFunction("tools", code)(tools)).then(
-      (value) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2)),
-      messageOf,
+    const { output, error } = await Promise.try(() => AsyncFunction("tools", code)(tools)).then(
+      (value) => ({ output: typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2), error: undefined }),
+      (thrown) => ({ output: messageOf(thrown), error: true }),
     );
-    return { output, value: { output, toolCalls, files: [] }, metadata: { toolCalls } };
+    return { output, value: { output, toolCalls, files: [], error }, metadata: { toolCalls, error } };
   });
   const schema = { type: "object", properties: { code: { type: "string" } }, required: ["code"] };
   return { name: "execute", description: "Runs JavaScript that calls tools.NAME(input).", schema, unlisted: false, fn };

@@ -2,6 +2,8 @@ package v1
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -30,7 +32,10 @@ func stepHook[T any](s *engine.Step, name string, input any, output T) (T, error
 	return hook(s.Ctx, s.Instance, point, input, output)
 }
 
-const systemHook = "experimental.chat.system.transform"
+const (
+	systemHook   = "experimental.chat.system.transform"
+	messagesHook = "experimental.chat.messages.transform"
+)
 
 // callInput is the input of the hooks around a model call.
 type callInput struct {
@@ -41,15 +46,79 @@ type callInput struct {
 	Message   *userInfo     `json:"message,omitempty"`
 }
 
-// messagesHook shows the transcript to the plugins. Their edits do not reach the model.
-func messagesHook(s *engine.Step) error {
-	const name = "experimental.chat.messages.transform"
-	if !s.Instance.Hooked(name) {
+// stepHooks lets the plugins edit the tools and the messages of a step, once for all its attempts.
+func stepHooks(s *engine.Step, request *script.Request) (err error) {
+	if s.Attempt > 1 {
+		request.Tools, request.Messages = s.Tools, answerOf(s.Message).sent
 		return nil
 	}
-	before, _ := s.Session.IndexOf(s.Message)
-	_, err := stepHook(s, name, struct{}{}, map[string]any{"messages": api.List(s.Session.Messages[:before], withParts)})
+	for i := 0; i < len(request.Tools) && err == nil && s.Instance.Hooked("tool.definition"); i++ {
+		err = definitionHook(s, &request.Tools[i])
+	}
+	if err == nil && s.Instance.Hooked(messagesHook) {
+		request.Messages, err = editMessages(s, request.Messages)
+	}
+	answerOf(s.Message).sent = request.Messages
 	return err
+}
+
+func definitionHook(s *engine.Step, tool *script.Tool) error {
+	edited, err := stepHook(s, "tool.definition", map[string]string{"toolID": tool.Name}, struct {
+		Description string          `json:"description"`
+		Schema      json.RawMessage `json:"jsonSchema,omitempty"`
+	}{tool.Description, tool.Schema})
+	tool.Description, tool.Schema = edited.Description, edited.Schema
+	return err
+}
+
+// shownMessage is what the model takes from a message that the plugins have edited.
+type shownMessage struct {
+	Info struct {
+		ID   string
+		Role script.Role
+	}
+	Parts []struct {
+		Type       engine.PartKind
+		Text, Tool string
+		Ignored    bool
+		State      struct {
+			Input                 json.RawMessage
+			Status, Output, Error string
+		}
+	}
+}
+
+// editMessages shows the plugins the stored messages, from the first that the model would see.
+func editMessages(s *engine.Step, conversation []script.Message) ([]script.Message, error) {
+	before, _ := s.Session.IndexOf(s.Message)
+	transcript := slices.DeleteFunc(slices.Clone(s.Session.Messages[:before]), func(m *engine.Message) bool { return m.Stranded })
+	if len(conversation) > 0 {
+		transcript = transcript[max(0, slices.Index(transcript, s.Engine.Message(conversation[0].ID))):]
+	}
+	output, err := stepHook(s, messagesHook, struct{}{}, shape.Object{"messages": api.JSON(api.List(transcript, withParts))})
+	var shown []shownMessage
+	if err == nil {
+		err = json.Unmarshal(output["messages"], &shown)
+	}
+	return slices.DeleteFunc(api.Map(shown, shownMessage.seen), func(m script.Message) bool { return m.Text == "" && m.Calls == nil }), err
+}
+
+func (m shownMessage) seen() script.Message {
+	seen := script.Message{ID: m.Info.ID, Role: m.Info.Role}
+	var texts []string
+	for _, part := range m.Parts {
+		switch state := part.State; {
+		case part.Type == engine.Text && !part.Ignored:
+			texts = append(texts, part.Text)
+		case part.Type == engine.Tool:
+			result := script.ToolResult{Name: part.Tool, Input: state.Input, Output: state.Output + state.Error, Failed: state.Status == "error"}
+			seen.Calls = append(seen.Calls, result)
+		}
+	}
+	if seen.Text = strings.Join(texts, ""); seen.Role == script.User {
+		seen.Text = strings.Join(texts, "\n")
+	}
+	return seen
 }
 
 // callHooks runs the hooks that precede every attempt at a model call.

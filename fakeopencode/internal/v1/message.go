@@ -6,6 +6,7 @@ import (
 	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
 )
 
 // promptState is what only this line knows of a user's message.
@@ -27,6 +28,8 @@ type answerState struct {
 	structured json.RawMessage
 	// unended is a text that a tool call followed. It ends with the stream.
 	unended *engine.Part
+	// sent is the conversation as the plugins left it, which a retry sends again.
+	sent []script.Message
 }
 
 func answerOf(m *engine.Message) *answerState { return engine.DetailOf[answerState](&m.Detail) }

@@ -101,10 +101,16 @@ func (d *Dialect) StepStarted(s *engine.Step) {
 func (d *Dialect) Prepare(s *engine.Step, request *script.Request) error {
 	prompt := promptOf(answerOf(s.Message).parent)
 	request.Messages = sinceCompaction(s.Session, request.Messages)
+	if !answerOf(s.Message).summary {
+		request.Tools = prompt.format.offer(slices.DeleteFunc(s.Offer(builtinTools), func(tool script.Tool) bool {
+			enabled, named := prompt.tools[tool.Name]
+			return named && !enabled
+		}))
+	}
+	if err := stepHooks(s, request); err != nil {
+		return err
+	}
 	if s.Attempt == 1 {
-		if err := messagesHook(s); err != nil {
-			return err
-		}
 		d.summarizeIfDue(s.Turn)
 		d.announceCatalog(s.Instance)
 	}
@@ -113,10 +119,6 @@ func (d *Dialect) Prepare(s *engine.Step, request *script.Request) error {
 		return cmp.Or(prepareSummary(s, request), callHooks(s, request))
 	}
 	request.System = withPromptSystem(request.System, prompt.system)
-	request.Tools = prompt.format.offer(slices.DeleteFunc(s.Offer(builtinTools), func(tool script.Tool) bool {
-		enabled, named := prompt.tools[tool.Name]
-		return named && !enabled
-	}))
 	return callHooks(s, request)
 }
 

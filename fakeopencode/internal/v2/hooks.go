@@ -75,7 +75,7 @@ type responseStatus struct {
 // httpHook is the payload of session.http.request and session.http.response.
 type httpHook struct {
 	aboutRequest
-	Request  providerRequest   `json:"request"`
+	Request  providerRequest `json:"request"`
 	Response *responseStatus `json:"response,omitempty"`
 }
 
