@@ -82,7 +82,8 @@ func (s *Seat) isFor(m history.Message) bool {
 func (s *Seat) Start() {
 	w := s.world
 	s.kill() // a seat that exited may have left its host behind
-	if w.AckWait != StandardAckWait && w.Broker.Up() && !w.Broker.spec.Bare {
+	_, provisioned := s.Env["COTAL_CREDS"] // UseCreds has done that
+	if w.AckWait != StandardAckWait && w.Broker.Up() && !w.Broker.spec.Bare && !provisioned {
 		s.Provision()
 	}
 	if s.Managed {
