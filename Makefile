@@ -34,6 +34,7 @@ check: lint test race live-subset
 # The whole catalogue and all fidelity cases on real OpenCode, then ordinary delivery on the oldest versions.
 live: live-subset $(OLDER1) $(OLDER2)
 	$(SEATCHECK) run --tier live $(call real,$(OPENCODE1) $(OPENCODE2))
+	$(SEATCHECK) run --tier live $(call real,$(OLDER1) $(OLDER2)) batch session env
 
 live-subset: $(SEATCHECK) $(OPENCODE1) $(OPENCODE2) node_modules
 	go test -tags live -run '^TestLive' ./...
