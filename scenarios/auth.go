@@ -72,8 +72,12 @@ var _ = add(
 	underCreds(rig.Grant{}, Scenario{
 		Name: "mesh/creds-provisioned-late", Rules: []Rule{"mesh.auth", "mesh.join"}, Manual: true,
 		Run: func(g Gomega, w *World) {
+			// Start may provision the seat, so the consumer goes after it.
+			w.Link.Cut()
+			w.Seat.Start()
 			g.Expect(w.Broker.JetStream.DeleteConsumer(w.Context(), rig.TaskStream, "svc_"+w.Seat.Role)).To(Succeed())
-			neverJoins(g, w)
+			w.Link.Mend()
+			staysAbsent(g, w)
 			w.Seat.Provision()
 			w.Seat.AwaitJoin()
 			servesBothKinds(g, w)
@@ -127,10 +131,14 @@ func serves(g Gomega, w *World, message *rig.Message) {
 	finishAndAck(g, w, turn, message)
 }
 
-// neverJoins starts the seat, and checks that its try at the broker leaves it off the roster.
-// It may give up or keep trying.
+// neverJoins starts a seat that must not get in. It may give up or keep trying.
 func neverJoins(g Gomega, w *World) {
 	w.Seat.Start()
+	staysAbsent(g, w)
+}
+
+// staysAbsent checks that the seat's try at the broker leaves it off the roster.
+func staysAbsent(g Gomega, w *World) {
 	w.Await("the seat to try the broker", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 0 })
 	w.Pass(2 * w.Moment)
 	g.Expect(w.Seat.Joined()).To(BeFalse(), "The seat must not appear in presence")

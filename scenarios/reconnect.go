@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"net/http"
+
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -84,6 +86,24 @@ var _ = add(
 			awaitRebinding(w, asked)
 			finishAndAck(g, w, turn, request)
 			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(w.Seat.UID))
+			servesBothKinds(g, w)
+		},
+	},
+	Scenario{
+		Name: "mesh/reconnect-command", Rules: []Rule{"mesh.reconnect"}, Line: 1,
+		Run: func(g Gomega, w *World) {
+			asked := len(w.History().Entries)
+			command := map[string]string{w.Host.OnLine("command", "name"): "reconnect", w.Host.OnLine("arguments", "text"): ""}
+			w.Host.Begin(http.MethodPost, w.Host.SessionPath(w.Host.Session())+"/command", command)
+			// The command may do the work itself, or ask the model to.
+			w.Await("/reconnect to start a turn or rebuild the link", func() bool { return len(w.Host.Turns()) > 0 || bound(w, asked, "dm") })
+			if !bound(w, asked, "dm") {
+				turn := w.Host.NextTurn()
+				g.Expect(turn.Text).To(ContainSubstring("cotal_reconnect"))
+				turn.Call("cotal_reconnect", noArguments)
+				turn.Finish()
+			}
+			awaitRebinding(w, asked)
 			servesBothKinds(g, w)
 		},
 	},

@@ -27,6 +27,9 @@ func (l *Link) join(ctx context.Context) (*Conn, error) {
 	for _, step := range []func(*Conn) error{l.ensureSpace, l.bindDMs, l.subscribeChannels, l.bindRole, l.startPulls, l.appear} {
 		if err := step(c); err != nil {
 			c.close()
+			for _, post := range l.salvage(c) {
+				l.early = appendLatest(l.early, post, historyLimit)
+			}
 			return nil, explainJoin(err, c.NATS.LastError())
 		}
 	}

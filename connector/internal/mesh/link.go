@@ -81,6 +81,8 @@ type Link struct {
 	// reading admits one reader of history or joiner of a channel at a time:
 	// the grant allows one name for the history consumer.
 	reading chan struct{}
+	// early holds posts that came during joins that failed. Only Run touches it.
+	early []Arrival
 
 	mu        sync.Mutex
 	state     State
@@ -158,6 +160,7 @@ func (l *Link) stay(ctx context.Context, conn *Conn) {
 	l.setState(Disconnected, nil, cause)
 	conn.close()
 	if ctx.Err() == nil {
+		l.handOver(l.salvage(conn))
 		l.config.Log.Warn("lost the mesh link; joining again", "cause", cause)
 		l.config.Changed(false)
 	}

@@ -3,6 +3,7 @@ package mesh
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -64,8 +65,8 @@ func (c *Conn) pull(d *durable) {
 // pump hands over arrivals and writes heartbeats until the connection ends,
 // and returns the cause.
 func (l *Link) pump(c *Conn) error {
-	l.handOver(c.history)
-	c.history = nil
+	l.handOver(append(l.early, c.history...))
+	l.early, c.history = nil, nil
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for beat := 1; c.alive(); {
@@ -85,6 +86,18 @@ func (l *Link) pump(c *Conn) error {
 		}
 	}
 	return context.Cause(c.ctx)
+}
+
+// salvage takes the posts out of a closed connection's queue. The broker will
+// send DMs and role requests again, but not these.
+func (l *Link) salvage(c *Conn) (posts []Arrival) {
+	for range len(c.queue) {
+		if msg := <-c.queue; !strings.HasPrefix(msg.Sub.Subject, inboxPrefix) {
+			posts = l.receivePost(msg, posts)
+		}
+	}
+	l.markRecallable(c, posts)
+	return posts
 }
 
 func (c *Conn) checkPulls(now time.Time) {
