@@ -92,6 +92,7 @@ func (s *Seat) Start() {
 	s.lives++
 	l := &life{began: len(w.History().Entries), exited: make(chan struct{})}
 	w.Record(history.Entry{Kind: history.SeatStarted, Seat: s.Name})
+	s.Link.forgetPresence()
 	if !s.hasEventPlane() {
 		s.ExcuseFrames()
 	}

@@ -127,3 +127,10 @@ func asJSON(payload []byte) json.RawMessage {
 	}
 	return must(json.Marshal(string(payload)))
 }
+
+// forgetPresence keeps a new life's first write from passing for a heartbeat of the last.
+func (l *Link) forgetPresence() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.tap.presence = nil
+}

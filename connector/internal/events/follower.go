@@ -19,6 +19,7 @@ const (
 	readLimit = 30 * time.Second
 	// silenceLimit is how long a turn may be quiet before the host is asked whether it still runs.
 	silenceLimit = 30 * time.Second
+	statusLimit  = 5 * time.Second
 )
 
 // Source is where a session's steps are stored; see [host.Host].
@@ -116,7 +117,7 @@ func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) 
 	default:
 		f.leave(n)
 	}
-	f.expecting = f.expecting && n.kind == output
+	f.expecting = f.expecting && n.kind == output || m.behind(f.steps)
 	if len(m.groups) == 0 && m.Thread == thread {
 		return 0, nil
 	}
@@ -138,6 +139,8 @@ func (f *follower) concerns(n notice) bool {
 
 // running takes a host that cannot say for busy. What was read before it said no is out of date.
 func (f *follower) running(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, statusLimit)
+	defer cancel()
 	busy, err := f.source.Busy(ctx, f.mapper.Thread)
 	f.fresh = false
 	return busy || err != nil

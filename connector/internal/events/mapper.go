@@ -63,17 +63,25 @@ func (m *mapper) endTurn(steps []host.Step, outcome turn.Outcome) {
 	if m.Run == "" {
 		return
 	}
-	for _, step := range m.fromCursor(steps) {
+	steps = m.fromCursor(steps)
+	for i, step := range steps {
 		if step.Prompted && step.ID != m.Step {
 			break
 		}
 		m.mapStep(step, true)
 		if step.EndsTurn {
+			// Where events were lost, the end that was announced may be that of a later turn.
+			if i+1 < len(steps) {
+				outcome = step.Outcome
+			}
 			break
 		}
 	}
 	m.closeRun(outcome)
 }
+
+// behind reports whether there are steps that have not been entered.
+func (m *mapper) behind(steps []host.Step) bool { return len(steps) > 0 && steps[len(steps)-1].ID != m.Step }
 
 // flush maps every step and closes the run, when no end will be announced.
 // The outcome is the stored one, if the last step tells it.

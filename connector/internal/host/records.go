@@ -46,7 +46,7 @@ type Step struct {
 	Created time.Time
 	Records []Record
 	Done    bool
-	// Prompted says that a prompt lies between this step and the one before.
+	// Prompted says that the step took in a prompt that the one before it had not.
 	Prompted bool
 	// Outcome is how the turn ended if this was its last step. It may be unknown.
 	Outcome turn.Outcome
@@ -90,7 +90,7 @@ func (h *Host) messagesFrom(ctx context.Context, session, from string, since int
 }
 
 func stepsOf(messages []message, line int) (steps []Step) {
-	prompted := false
+	prompted, parent := false, ""
 	for i, m := range messages {
 		if m.kind != stepMessage {
 			prompted = prompted || m.kind == promptMessage
@@ -98,6 +98,8 @@ func stepsOf(messages []message, line int) (steps []Step) {
 		}
 		step := Step{ID: m.id, Created: time.UnixMilli(m.created), Records: m.records, Done: m.completed != 0, Prompted: prompted}
 		if line == 1 {
+			// A prompt that a hook has held up is filed before steps that never saw it.
+			step.Prompted, parent = m.parent != parent, m.parent
 			step.Outcome, step.EndsTurn = m.outcome, v1EndsTurn(m, messages[i+1:])
 		} else {
 			step.Outcome, step.EndsTurn = v2TurnEnd(m, messages[i+1:])

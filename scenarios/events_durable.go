@@ -1,0 +1,186 @@
+package scenarios
+
+import (
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+)
+
+// pastDedupe is longer than the broker remembers a message's id.
+const pastDedupe = 3 * time.Minute
+
+var eventsRequired = map[string]string{"COTAL_EVENTS_REQUIRED": "1", "COTAL_ALLOW_PUBLISH": "events.>"}
+
+var _ = add(
+	Scenario{
+		Name: "events/cut-link", Rules: []Rule{"events.durable"},
+		Run: func(g Gomega, w *World) {
+			turn := turnThatSaid(g, w, "Before.")
+			awaitRuns(w, openRun("Before."))
+			w.Link.Cut()
+			turn.Finish()
+			w.Host.AwaitIdle()
+			typedTurn(w, "During.")
+			w.Link.Mend()
+			awaitRuns(w, finishedRun("Before.", rig.Answer), finishedRun("During."))
+		},
+	},
+	Scenario{
+		Name: "events/lost-ack", Rules: []Rule{"events.durable"},
+		Run: func(_ Gomega, w *World) {
+			w.Link.LoseAnswers(w.Seat.IsFrame)
+			typedTurn(w, "Once.")
+			w.Eventually(w.Seat.Frames).Should(HaveLen(1))
+			w.Link.Mend()
+			awaitRuns(w, finishedRun("Once."))
+		},
+	},
+	Scenario{Name: "events/crash-before-send", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeSend, 0)},
+	Scenario{Name: "events/crash-in-flight", Rules: []Rule{"events.durable"}, Run: crashesAt(inFlight, 0)},
+	Scenario{Name: "events/crash-before-ack", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeAck, 0)},
+	Scenario{Name: "events/crash-long-before-restart", Rules: []Rule{"events.durable"}, Needs: VirtualTime, Run: crashesAt(beforeAck, pastDedupe)},
+	underCreds(rig.Grant{}, Scenario{Name: "events/crash-under-creds", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeAck, 0)}),
+	Scenario{
+		Name: "events/crash-in-turn", Rules: []Rule{"events.durable"},
+		Run: func(g Gomega, w *World) {
+			turnThatSaid(g, w, "Cut off.")
+			awaitRuns(w, openRun("Cut off."))
+			w.Seat.Crash()
+			w.Seat.Join()
+			awaitRuns(w, failedRun("Cut off."))
+			typedTurn(w, "Back.")
+			awaitRuns(w, failedRun("Cut off."), finishedRun("Back."))
+		},
+	},
+	Scenario{
+		Name: "events/stop-in-turn", Rules: []Rule{"events.durable"},
+		Run: func(g Gomega, w *World) {
+			turnThatSaid(g, w, "Cut off.")
+			g.Expect(w.Seat.Stop()).To(BeZero())
+			g.Expect(w.Seat.Runs()).To(HaveExactElements(failedRun("Cut off.")))
+		},
+	},
+	Scenario{
+		Name: "events/stop-with-cut-link", Rules: []Rule{"events.durable"},
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			typedTurn(w, "Kept.")
+			g.Expect(w.Seat.Stop()).To(BeZero())
+			w.Link.Mend()
+			w.Seat.Join()
+			awaitRuns(w, finishedRun("Kept."))
+		},
+	},
+	Scenario{
+		Name: "events/broker-forgets", Rules: []Rule{"events.durable", "mesh.reconnect"}, Needs: VirtualTime,
+		Run: func(_ Gomega, w *World) {
+			typedTurn(w, "Forgotten.")
+			awaitRuns(w, finishedRun("Forgotten."))
+			w.StopBroker()
+			typedTurn(w, "Kept.")
+			w.RestartBroker()
+			w.Eventually(w.Seat.Frames).Should(ContainElement(ContainSubstring("Kept.")))
+		},
+	},
+	Scenario{
+		Name: "events/second-writer", Rules: []Rule{"events.durable"},
+		Run: func(g Gomega, w *World) {
+			meetsSecondWriter(g, w)
+			w.Host.NextTurn().Finish()
+			w.Eventually(w.Seat.Output).Should(ContainSubstring("AG-UI emitter stopped"))
+			w.Host.AwaitIdle()
+			handledDM(g, w, "the seat goes on")
+			frames := w.Seat.Frames()
+			g.Expect(string(frames[len(frames)-1])).To(Equal("{}"), "No frame may follow the other writer's")
+		},
+	},
+
+	Scenario{
+		Name: "events/on-by-default", Rules: []Rule{"events.arming", "events.runs"},
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "hello")
+			awaitRuns(w, finishedRun(rig.Answer))
+		},
+	},
+	Scenario{
+		Name: "events/opted-out", Rules: []Rule{"events.arming"},
+		Seat: rig.SeatSpec{Args: []string{"--no-events"}},
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "hello")
+			w.Pass(w.Moment)
+			g.Expect(w.Seat.Frames()).To(BeEmpty())
+		},
+	},
+	Scenario{
+		Name: "events/required", Rules: []Rule{"events.arming"}, Manual: true,
+		Seat: rig.SeatSpec{Env: eventsRequired, Args: []string{"--no-events"}},
+		Run: func(g Gomega, w *World) {
+			// A seat that will not publish may refuse to start. It may not run without.
+			if joinsOrEnds(w) {
+				handledDM(g, w, "hello")
+				awaitRuns(w, finishedRun(rig.Answer))
+			} else {
+				g.Expect(w.Seat.ExitCode()).To(Equal(1))
+			}
+		},
+	},
+	Scenario{
+		Name: "events/required-without-grant", Rules: []Rule{"events.arming"}, Manual: true,
+		Seat: rig.SeatSpec{Env: map[string]string{"COTAL_EVENTS_REQUIRED": "1", "COTAL_ALLOW_PUBLISH": "team"}},
+		Run: func(g Gomega, w *World) {
+			g.Expect(joinsOrEnds(w)).To(BeFalse(), "The seat must refuse to start")
+			g.Expect(w.Seat.ExitCode()).To(Equal(1))
+			g.Expect(w.Seat.Entries(history.LinkUp)).To(BeEmpty())
+		},
+	},
+	Scenario{
+		// Cotal's own connector honours the variable under user auth alone.
+		Name: "events/required-and-halted", Rules: []Rule{"events.arming"}, Needs: VirtualTime,
+		Seat: rig.SeatSpec{Env: eventsRequired},
+		Run: func(g Gomega, w *World) {
+			meetsSecondWriter(g, w)
+			w.Host.FinishTurns()
+			g.Expect(w.Seat.ExitCode()).To(Equal(1))
+			g.Expect(w.Seat.Status()).To(Equal("offline"))
+		},
+	},
+)
+
+func beforeSend(w *World) { w.Link.Cut() }
+func inFlight(w *World)   { w.Link.Lose(w.Seat.IsFrame) }
+func beforeAck(w *World)  { w.Link.LoseAnswers(w.Seat.IsFrame) }
+
+// crashesAt kills a seat whose next frame has come as far as stall lets it, and starts it again after a while.
+func crashesAt(stall func(*World), downtime time.Duration) func(Gomega, *World) {
+	return func(_ Gomega, w *World) {
+		typedTurn(w, "Before.")
+		awaitRuns(w, finishedRun("Before."))
+		stall(w)
+		typedTurn(w, "Stalled.")
+		w.Pass(w.Moment)
+		w.Seat.Crash()
+		w.Pass(downtime)
+		w.Link.Mend()
+		w.Seat.Join()
+		typedTurn(w, "After.")
+		awaitRuns(w, finishedRun("Before."), finishedRun("Stalled."), finishedRun("After."))
+	}
+}
+
+// meetsSecondWriter writes on the seat's events subject behind its back, and types a prompt.
+func meetsSecondWriter(g Gomega, w *World) {
+	typedTurn(w, "Mine.")
+	awaitRuns(w, finishedRun("Mine."))
+	w.Seat.ExcuseFrames()
+	g.Expect(w.Broker.JetStream.Publish(w.Context(), w.Seat.EventSubject(), []byte("{}"))).Error().NotTo(HaveOccurred())
+	w.Host.Type("go on")
+}
+
+func joinsOrEnds(w *World) (joined bool) {
+	w.Seat.Start()
+	w.Until(w.Readiness, func() bool { return w.Seat.Joined() || !w.Seat.Running() })
+	return w.Seat.Joined()
+}
