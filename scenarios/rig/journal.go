@@ -130,9 +130,9 @@ func (j *journal) observeControl(e control.Entry) {
 		j.record("", history.Entry{Kind: history.Fault, Detail: string(e.Fault)})
 	case e.Stage == control.StageModel:
 	case e.Kind == control.KindParked:
-		j.record("", history.Entry{Kind: history.GateHeld, Detail: place})
+		j.record(e.Session, history.Entry{Kind: history.GateHeld, Detail: place})
 	case e.Kind == control.KindReleased:
-		j.record("", history.Entry{Kind: history.GateOpened, Detail: place})
+		j.record(e.Session, history.Entry{Kind: history.GateOpened, Detail: place})
 		if e.Verdict != control.Pass && e.Verdict != "" {
 			j.record("", history.Entry{Kind: history.Fault, Detail: string(e.Verdict) + " at " + place})
 		}

@@ -1,6 +1,8 @@
 package invariant
 
 import (
+	"slices"
+
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
@@ -42,6 +44,11 @@ func noEarlyAck(h *history.History, broken report) {
 				state[held{e.Seat, m}] = "its turn " + e.Turn + " had failed"
 				handled[held{e.Seat, m}] = handled[held{e.Seat, m}] || e.Outcome.Acks()
 			}
+		case e.Kind == history.GateHeld && e.Detail == "end" && !fails(h, e.Turn):
+			// Its last step is stored, and only the word of its end is held back.
+			for _, m := range carried[e.Turn] {
+				handled[held{e.Seat, m}] = true
+			}
 		case e.Kind == history.Terminated && judged:
 			broken(e, "%s is a valid message, but the seat terminated it", e.Message)
 		case e.Kind == history.Acked && judged && state[key] == "":
@@ -50,6 +57,12 @@ func noEarlyAck(h *history.History, broken report) {
 			broken(e, "%s was acked, but %s", e.Message, state[key])
 		}
 	}
+}
+
+func fails(h *history.History, turn string) bool {
+	return slices.ContainsFunc(h.Entries, func(e history.Entry) bool {
+		return e.Kind == history.TurnEnded && e.Turn == turn && !e.Outcome.Acks()
+	})
 }
 
 func noLoss(h *history.History, broken report) {

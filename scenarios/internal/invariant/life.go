@@ -56,11 +56,11 @@ func (p *prompt) has(message string) bool { return slices.Contains(p.messages, m
 
 // failed reports whether the seat had reason to take the submission for failed, even if it ran.
 func (l *life) failed(p *prompt) bool {
-	landed := p.answered
-	if p.typed {
-		landed = p.stored
+	landed := p.stored.At // on 1.x that can be long after the answer
+	if !p.typed {
+		landed = max(landed, p.answered.At)
 	}
-	return happened(p.refused) || l.Exact && landed.At-p.submitted.At >= submitTimeout
+	return happened(p.refused) || l.Exact && landed-p.submitted.At >= submitTimeout
 }
 
 // peerMessages are the messages of p that make it a batch.
