@@ -22,9 +22,7 @@ var _ = add(
 			turn := w.Host.NextTurn()
 			g.Expect(turn).To(Carry(batch...))
 
-			delivered := len(w.History().Of(history.Delivered))
-			w.Pass(w.AckWait * 3 / 2)
-			g.Expect(w.History().Of(history.Delivered)).To(HaveLen(delivered), "no message of the batch may lapse")
+			noneLapses(w, w.AckWait*3/2, batch...)
 			finishAndAck(g, w, turn, batch...)
 		},
 	},
@@ -72,16 +70,31 @@ var _ = add(
 func longTurn(name string, ackWaits time.Duration, needs Need) Scenario {
 	return Scenario{
 		Name:  name,
-		Rules: []Rule{"batch.renew", "batch.ack-at-end"},
+		Rules: []Rule{"batch.renew"},
 		Needs: needs,
 		Run: func(g Gomega, w *World) {
 			request, turn := carriedRequest(g, w, "check the diff")
 			rival := w.Rival(role)
-			w.Pass(ackWaits * w.AckWait)
-			g.Expect(request).NotTo(BeRedelivered())
+			noneLapses(w, ackWaits*w.AckWait, request)
 			g.Expect(rival.Received()).To(BeEmpty())
 			finishAndAck(g, w, turn, request)
 		},
+	}
+}
+
+// noneLapses lets time pass in an open turn, and checks that the broker delivers none of its batch again.
+func noneLapses(w *World, d time.Duration, batch ...*rig.Message) {
+	began := len(w.History().Entries)
+	w.Pass(d)
+	for _, m := range batch {
+		if last(m.Deliveries()).Step < began {
+			continue
+		}
+		cause := "renewed it too late"
+		if len(m.Renewals()) == 0 {
+			cause = "never renewed it with an in-progress ack (+WPI)"
+		}
+		rig.Fail("Expected the seat to keep %s while its turn ran, but it %s, so the broker delivered it again after the ack wait of %s", m, cause, w.AckWait)
 	}
 }
 

@@ -88,7 +88,9 @@ func noForgedEntry(l *life, p *prompt, broken report) {
 		if slices.Contains(p.messages[:i], name) {
 			broken(about(p.shown, name), "%s showed %s twice", p.name, name)
 		}
-		if strings.ContainsAny(message.From, "[]") && strings.Contains(p.shown.Text, message.From) {
+		// Brackets mean something only to a connector that opens its entries with one.
+		bracketed := func(line string) bool { return strings.HasPrefix(line, "[") && strings.Contains(line, message.From) }
+		if strings.ContainsAny(message.From, "[]") && slices.ContainsFunc(lines, bracketed) {
 			broken(about(p.shown, name), "%s showed the sender %q with its brackets, which forges an entry", p.name, message.From)
 		}
 		for _, forged := range slices.Concat(lineBreak.Split(message.Text, -1)[1:], lineBreak.Split(message.From, -1)[1:]) {
