@@ -38,7 +38,9 @@ type session struct {
 	endHeard bool
 	// carried are the prompts of the running turn. taken also has those of earlier ones.
 	carried, taken []string
-	permissions    []string
+	// permissions are the requests that wait. rejected says that the latest step had one refused.
+	permissions []string
+	rejected    bool
 
 	v1 v1Turn
 	v2 v2Turn
@@ -126,13 +128,8 @@ func (h *Host) advance(s *session) {
 	}
 }
 
-func (s *session) take(prompts ...string) {
-	for _, prompt := range prompts {
-		if !slices.Contains(s.carried, prompt) {
-			s.carried = append(s.carried, prompt)
-			s.taken = remember(s.taken, prompt)
-		}
-	}
+func (s *session) take(prompt string) {
+	s.carried, s.taken = append(s.carried, prompt), remember(s.taken, prompt)
 }
 
 func (h *Host) hearEnd(s *session) {
@@ -142,21 +139,23 @@ func (h *Host) hearEnd(s *session) {
 
 func (h *Host) end(s *session, outcome turn.Outcome, carried []string) {
 	s.moves++
-	s.running, s.carried, s.permissions = false, nil, nil
-	s.v1.step, s.v2.step = v1Step{}, v2Step{}
+	s.running, s.carried, s.permissions, s.rejected = false, nil, nil, false
+	s.v1.step, s.v2.stepOutcome = v1Step{}, ""
 	h.emit(TurnEnded{Session: s.id, Outcome: outcome, Carried: carried})
 }
 
-// permission notes that a request was made, or has been answered.
-func (h *Host) permission(s *session, request string, open bool) {
+func (h *Host) permissionAsked(s *session, request string) {
+	s.permissions = append(s.permissions, request)
+	h.emit(Waiting{Session: s.id, Waiting: true})
+}
+
+func (h *Host) permissionAnswered(s *session, request, reply string) {
 	s.permissions = slices.DeleteFunc(s.permissions, func(id string) bool { return id == request })
-	if open {
-		s.permissions = append(s.permissions, request)
-	}
+	s.rejected = s.rejected || reply == "reject"
 	h.emit(Waiting{Session: s.id, Waiting: len(s.permissions) > 0})
 }
 
 // remember appends to a list that keeps only its last rememberedIDs.
-func remember(ids []string, id string) []string {
-	return append(ids[max(0, len(ids)+1-rememberedIDs):], id)
+func remember[T any](list []T, latest T) []T {
+	return append(list[max(0, len(list)+1-rememberedIDs):], latest)
 }

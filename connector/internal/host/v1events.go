@@ -13,10 +13,17 @@ import (
 // failure, so an idle ends a turn only if what went before it leads to an end.
 type v1Turn struct {
 	// prompts and steps are the messages seen so far. OpenCode announces each many times.
-	prompts, steps []string
-	// waiting are the stored prompts that no step has taken in.
-	waiting []string
+	prompts []*v1Prompt
+	steps   []string
 	step    v1Step
+}
+
+type v1Prompt struct {
+	id      string
+	created int64
+	taken   bool
+	// readable says that it was stored before the latest busy, after which a step reads the messages.
+	readable bool
 }
 
 // v1Step is the latest step of the running turn.
@@ -33,11 +40,11 @@ type v1Step struct {
 type v1Event struct {
 	Type       string
 	Properties struct {
-		SessionID, ID, RequestID string
-		Info                     v1Info
-		Status                   struct{ Type string }
-		Error                    *v1Error
-		Part                     struct{ MessageID, Type string }
+		SessionID, ID, RequestID, Reply string
+		Info                            v1Info
+		Status                          struct{ Type string }
+		Error                           *v1Error
+		Part                            struct{ MessageID, Type string }
 	}
 }
 
@@ -60,8 +67,7 @@ func (v1) event(h *Host, raw json.RawMessage) error {
 		// The idle status is followed by session.idle. Acting on the first would let
 		// the second be taken for the end of the next prompt.
 		if p.Status.Type != "idle" {
-			s.v1.step.closing = s.v1.step.completed
-			h.advance(s)
+			v1Busy(h, s)
 		}
 	case "session.idle":
 		v1Idle(h, s)
@@ -74,27 +80,31 @@ func (v1) event(h *Host, raw json.RawMessage) error {
 			h.emit(Output{Session: s.id, Step: p.Part.MessageID})
 		}
 	case "permission.asked":
-		h.permission(s, p.ID, true)
+		h.permissionAsked(s, p.ID)
 	case "permission.replied":
-		h.permission(s, p.RequestID, false)
+		h.permissionAnswered(s, p.RequestID, p.Reply)
 	}
 	return nil
+}
+
+func v1Busy(h *Host, s *session) {
+	s.v1.step.closing = s.v1.step.completed
+	for _, prompt := range s.v1.prompts {
+		prompt.readable = true
+	}
+	h.advance(s)
 }
 
 func v1Message(h *Host, s *session, info v1Info) {
 	t := &s.v1
 	if info.Role != "assistant" {
-		t.notePrompt(info.ID)
+		t.note(info.ID, info.Time.Created)
 		return
 	}
 	if !slices.Contains(t.steps, info.ID) {
-		t.steps, t.step = remember(t.steps, info.ID), v1Step{id: info.ID}
 		h.advance(s)
-		// A step takes in all prompts that wait, and names the last as its parent.
-		t.notePrompt(info.ParentID)
-		taken := slices.Index(t.waiting, info.ParentID) + 1
-		s.take(t.waiting[:taken]...)
-		t.waiting = t.waiting[taken:]
+		v1Take(s, t.note(info.ParentID, 0))
+		t.steps, t.step, s.rejected = remember(t.steps, info.ID), v1Step{id: info.ID}, false
 	}
 	if info.ID == t.step.id && info.Time.Completed != 0 {
 		t.step.completed, t.step.outcome = true, info.outcome()
@@ -105,9 +115,25 @@ func v1Message(h *Host, s *session, info v1Info) {
 	h.emit(Output{Session: s.id, Step: info.ID})
 }
 
-func (t *v1Turn) notePrompt(id string) {
-	if !slices.Contains(t.prompts, id) {
-		t.prompts, t.waiting = remember(t.prompts, id), remember(t.waiting, id)
+// note returns the place of a prompt among those seen, and adds it if it is new.
+func (t *v1Turn) note(id string, created int64) int {
+	if i := slices.IndexFunc(t.prompts, func(p *v1Prompt) bool { return p.id == id }); i >= 0 {
+		return i
+	}
+	t.prompts = remember(t.prompts, &v1Prompt{id: id, created: created})
+	return len(t.prompts) - 1
+}
+
+// v1Take notes what a new step takes in: its parent, all that was stored before that,
+// and any prompt that a hook held up, which is stored after the parent but filed before it.
+func v1Take(s *session, parent int) {
+	t := &s.v1
+	for i, p := range t.prompts {
+		filedBefore := t.step.id == "" || p.created < t.prompts[parent].created
+		if !p.taken && (i <= parent || p.readable && filedBefore) {
+			p.taken = true
+			s.take(p.id)
+		}
 	}
 }
 
@@ -130,13 +156,14 @@ func v1Idle(h *Host, s *session) {
 	case !s.running:
 	case step.failure == turn.Failed && step.id == "":
 		// The turn failed on these prompts, as with an unknown model, before any step.
-		s.take(t.waiting...)
-		t.waiting = nil
+		v1Take(s, len(t.prompts)-1)
 		h.end(s, turn.Failed, s.carried)
 	case step.failure != "":
 		h.end(s, step.failure, s.carried)
-	case step.closing && step.outcome != "" && len(t.waiting) == 0:
+	case step.outcome == turn.Stopped, step.outcome == turn.Failed, step.outcome != "" && step.closing:
 		h.end(s, step.outcome, s.carried)
+	case step.completed && s.rejected:
+		h.end(s, turn.Stopped, s.carried)
 	case step.completed || step.id == "":
 		h.emit(Doubt{s.id})
 	}

@@ -12,14 +12,8 @@ import (
 type v2Turn struct {
 	// latest is the furthest position seen, and lastEnd that of the furthest end.
 	latest, lastEnd int64
-	step            v2Step
-}
-
-// v2Step is the latest step of the running turn.
-type v2Step struct {
-	rejected bool
-	// outcome stands in for the turn's if its end is lost and the next turn begins.
-	outcome turn.Outcome
+	// stepOutcome stands in for the turn's if its end is lost and the next turn begins.
+	stepOutcome turn.Outcome
 }
 
 type v2Event struct {
@@ -49,10 +43,9 @@ func (v2) event(h *Host, raw json.RawMessage) error {
 	case "session.deleted":
 		h.deleted(s.id)
 	case "permission.asked":
-		h.permission(s, data.ID, true)
+		h.permissionAsked(s, data.ID)
 	case "permission.replied":
-		s.v2.step.rejected = s.v2.step.rejected || data.Reply == "reject"
-		h.permission(s, data.RequestID, false)
+		h.permissionAnswered(s, data.RequestID, data.Reply)
 	case "session.execution.succeeded", "session.execution.failed", "session.execution.interrupted":
 		v2End(h, s, event)
 	default:
@@ -74,7 +67,7 @@ func v2Progress(h *Host, s *session, event v2Event) {
 	switch event.Type {
 	case "session.execution.started":
 		if s.running && position != 0 {
-			h.end(s, cmp.Or(t.step.outcome, turn.Failed), nil)
+			h.end(s, cmp.Or(t.stepOutcome, turn.Failed), nil)
 		}
 		h.advance(s)
 	case "session.inbox.delivered":
@@ -82,12 +75,12 @@ func v2Progress(h *Host, s *session, event v2Event) {
 		s.take(event.Data.InboxID)
 	case "session.step.started":
 		h.advance(s)
-		t.step = v2Step{}
+		t.stepOutcome, s.rejected = "", false
 	case "session.step.ended":
-		t.step.outcome = turn.Finished
+		t.stepOutcome = turn.Finished
 	case "session.step.failed":
 		if event.Data.Error.Type == "aborted" {
-			t.step.outcome = turn.Stopped
+			t.stepOutcome = turn.Stopped
 		}
 	}
 }
@@ -108,6 +101,6 @@ func v2End(h *Host, s *session, event v2Event) {
 		return
 	}
 	// A plain rejection of a permission is reported with the reason "shutdown".
-	byUser := event.Data.Reason == "user" || t.step.rejected
+	byUser := event.Data.Reason == "user" || s.rejected
 	h.end(s, v2Outcome(strings.TrimPrefix(event.Type, "session.execution."), byUser), s.carried)
 }
