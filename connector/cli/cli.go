@@ -16,7 +16,11 @@ import (
 // Main runs the command with args, and returns its exit code.
 func Main(args []string) int {
 	// Signals are caught before any child starts, so that none can be left behind.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	stopSignals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if underNohup := signal.Ignored(syscall.SIGHUP); !underNohup {
+		stopSignals = append(stopSignals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals...)
 	defer stop()
 	// Without this, a reader that closes the seat's output would kill the seat in mid-turn.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -113,7 +113,7 @@ func servedCatalog(ctx context.Context, binary string, env []string) ([]Model, e
 	password := settings.NewPassword()
 	env = slices.Concat(env, []string{settings.PasswordVariable + "=" + password, "OPENCODE_DB=" + filepath.Join(scratch, "opencode.db")})
 	var output tail
-	server, err := startServer(settings.OpenCode{Binary: binary}, env, "", &console{stderr: &output, secret: []byte(password)})
+	server, err := startServer(settings.OpenCode{Binary: binary, Password: password}, env, "", &output)
 	if err != nil {
 		return nil, err
 	}

@@ -21,36 +21,24 @@ type console struct {
 	stderr io.Writer
 
 	mu      sync.Mutex
-	secret  []byte
 	file    *os.File
 	written int
-}
-
-// hide keeps the password out of the log, whatever a plugin of the server prints.
-func (c *console) hide(secret string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.secret = []byte(secret)
 }
 
 // Write never fails: a seat goes on when nobody reads its log.
 func (c *console) Write(text []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	shown := text
-	if len(c.secret) > 0 {
-		shown = bytes.ReplaceAll(text, c.secret, []byte("[password]"))
-	}
 	if c.file == nil {
-		_, _ = c.stderr.Write(shown)
+		_, _ = c.stderr.Write(text)
 		return len(text), nil
 	}
-	if c.written += len(shown); c.written > maxLogSize {
+	if c.written += len(text); c.written > maxLogSize {
 		_ = c.file.Truncate(0)
 		_, _ = c.file.Seek(0, io.SeekStart)
-		c.written = len(shown)
+		c.written = len(text)
 	}
-	_, _ = c.file.Write(shown)
+	_, _ = c.file.Write(text)
 	return len(text), nil
 }
 
@@ -71,13 +59,13 @@ func (c *console) divert(path string) (restore func(), err error) {
 	}, nil
 }
 
-// copyLines writes whole lines, so that no log record lands inside one and no
-// secret is split between two writes.
-func copyLines(to io.Writer, from io.Reader) {
+// copyLines writes whole lines, so that no log record lands inside one. It keeps
+// the password out of the log, whatever a plugin of the server prints.
+func copyLines(to io.Writer, from io.Reader, password string) {
 	lines := bufio.NewReaderSize(from, 64<<10)
 	for {
 		line, err := lines.ReadSlice('\n')
-		_, _ = to.Write(line)
+		_, _ = to.Write(bytes.ReplaceAll(line, []byte(password), []byte("[password]")))
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return
 		}

@@ -70,7 +70,6 @@ func (l *Launcher) Start(ctx context.Context, s *settings.Settings, env []string
 		return nil, err
 	}
 
-	l.console.hide(s.OpenCode.Password)
 	server, err := startServer(s.OpenCode, env, record, l.console)
 	if err != nil {
 		return nil, err

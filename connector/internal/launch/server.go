@@ -62,7 +62,7 @@ func startServer(s settings.OpenCode, env []string, record string, output io.Wri
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)
-		copyLines(output, printed)
+		copyLines(output, printed, s.Password)
 	}()
 	return &Server{binary: binary, url: url, child: watch(command, func() {
 		sweep(command)
