@@ -128,9 +128,10 @@ func (l *Link) subscribeChannels(c *Conn) error {
 	})
 }
 
-// markBackfilled is called once a join has succeeded, and its history is sure
-// to be handed over.
-func (l *Link) markBackfilled() {
+// keepBackfill makes the history that a join has read the only one. Once peers
+// may have seen the seat, a further join is a reconnect, even if this one fails.
+func (l *Link) keepBackfill(c *Conn) {
+	l.early, c.history = append(l.early, c.history...), nil
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i := range l.channels {

@@ -44,7 +44,7 @@ type Conn struct {
 	receipts *nats.Subscription
 	// channels holds a subscription per joined pattern, under Link.reading.
 	channels map[string]*nats.Subscription
-	// history is the backfill of the boot channels, which the pump hands over first.
+	// history is the backfill of the boot channels.
 	history []Arrival
 	socket  net.Conn
 }

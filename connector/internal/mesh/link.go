@@ -81,7 +81,8 @@ type Link struct {
 	// reading admits one reader of history or joiner of a channel at a time:
 	// the grant allows one name for the history consumer.
 	reading chan struct{}
-	// early holds posts that came during joins that failed. Only Run touches it.
+	// early holds what the next join hands over first: the backfill, and posts that
+	// came during joins that failed. Only Run touches it.
 	early []Arrival
 
 	mu        sync.Mutex
@@ -150,7 +151,6 @@ func (l *Link) Run(ctx context.Context) error {
 
 // stay serves one connection until it ends.
 func (l *Link) stay(ctx context.Context, conn *Conn) {
-	l.markBackfilled()
 	l.setState(Ready, conn, nil)
 	l.payAcks(conn)
 	l.config.Log.Info("joined the mesh", "space", l.config.Identity.Space, "id", l.config.Identity.Principal())

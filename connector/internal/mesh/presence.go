@@ -198,6 +198,7 @@ func (l *Link) writeConfirmed(ctx context.Context, c *Conn, prepare func() error
 
 // appear is the last step of a join.
 func (l *Link) appear(c *Conn) (err error) {
+	l.keepBackfill(c)
 	if c.receipts, err = c.NATS.ChanSubscribe(c.NATS.NewInbox(), c.queue); err != nil {
 		return err
 	}

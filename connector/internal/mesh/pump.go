@@ -65,8 +65,8 @@ func (c *Conn) pull(d *durable) {
 // pump hands over arrivals and writes heartbeats until the connection ends,
 // and returns the cause.
 func (l *Link) pump(c *Conn) error {
-	l.handOver(append(l.early, c.history...))
-	l.early, c.history = nil, nil
+	l.handOver(l.early)
+	l.early = nil
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for beat := 1; c.alive(); {

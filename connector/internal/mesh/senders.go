@@ -61,7 +61,7 @@ func (s *senders) index(id string) int {
 
 // appendLatest appends an item, and drops the oldest one of a full list.
 func appendLatest[T any](list []T, item T, limit int) []T {
-	if len(list) == limit {
+	if len(list) >= limit {
 		list = slices.Delete(list, 0, 1)
 	}
 	return append(list, item)
