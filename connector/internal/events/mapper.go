@@ -81,7 +81,9 @@ func (m *mapper) endTurn(steps []host.Step, outcome turn.Outcome) {
 }
 
 // behind reports whether there are steps that have not been entered.
-func (m *mapper) behind(steps []host.Step) bool { return len(steps) > 0 && steps[len(steps)-1].ID != m.Step }
+func (m *mapper) behind(steps []host.Step) bool {
+	return len(steps) > 0 && steps[len(steps)-1].ID != m.Step
+}
 
 // flush maps every step and closes the run, when no end will be announced.
 // The outcome is the stored one, if the last step tells it.

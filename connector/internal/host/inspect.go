@@ -32,6 +32,9 @@ type messageKind int
 const (
 	otherMessage messageKind = iota
 	promptMessage
+	// takenMessage is a 2.x prompt. It is listed as a step takes it in, which may be
+	// long before that step's own message.
+	takenMessage
 	stepMessage
 	// endMessage is the mark with which 2.x closes a turn.
 	endMessage
@@ -89,7 +92,7 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 		return turn.Report{}, err
 	}
 	// The status can stay busy after a turn. It is overruled only by events and messages together.
-	stepOpen := latest.kind == stepMessage && latest.outcome == ""
+	stepOpen := latest.id != "" && latest.outcome == ""
 	eventsSayIdle := endHeard || !running && found.stage != turn.Running
 	if query.Routine && eventsSayIdle && !stepOpen {
 		busy = false
@@ -134,7 +137,7 @@ func (h *Host) read(ctx context.Context, query Query, taken, running bool) (foun
 			return fate{}, message{}, err
 		}
 		for _, m := range page {
-			if latest.id == "" && (m.kind == stepMessage || m.kind == endMessage) {
+			if latest.id == "" && (m.kind == takenMessage || m.kind == stepMessage || m.kind == endMessage) {
 				latest = m
 			}
 		}
@@ -143,7 +146,7 @@ func (h *Host) read(ctx context.Context, query Query, taken, running bool) (foun
 			slices.Reverse(messages)
 			return routes.judge(messages, taken), latest, nil
 		}
-		if running && latest.kind == stepMessage {
+		if running && (latest.kind == takenMessage || latest.kind == stepMessage) {
 			return fate{stage: turn.Running}, latest, nil
 		}
 		if parked || query.Prompt == "" || older == "" || len(page) == 0 ||

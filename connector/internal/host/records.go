@@ -93,7 +93,7 @@ func stepsOf(messages []message, line int) (steps []Step) {
 	prompted, parent := false, ""
 	for i, m := range messages {
 		if m.kind != stepMessage {
-			prompted = prompted || m.kind == promptMessage
+			prompted = prompted || m.kind == takenMessage
 			continue
 		}
 		step := Step{ID: m.id, Created: time.UnixMilli(m.created), Records: m.records, Done: m.completed != 0, Prompted: prompted}

@@ -52,8 +52,7 @@ func (stored v2Message) message() message {
 	m := message{id: stored.ID, created: stored.Time.Created, completed: stored.Time.Completed}
 	switch stored.Type {
 	case "user":
-		// It is listed as a step takes it in, which may be long before that step's own message.
-		m.kind, m.records = stepMessage, stored.records()
+		m.kind = takenMessage
 	case "idle":
 		m.kind, m.outcome = endMessage, v2Outcome(stored.Outcome, true)
 	case "assistant":
@@ -104,7 +103,7 @@ func v2TurnEnd(step message, later []message) (outcome turn.Outcome, ends bool) 
 		if m.kind == endMessage {
 			return m.outcome, true
 		}
-		if m.kind == stepMessage || m.kind == promptMessage && step.outcome != "" {
+		if m.kind == stepMessage || m.kind == takenMessage && step.outcome != "" {
 			break
 		}
 	}

@@ -29,13 +29,13 @@ const socketScheme = "unix://"
 
 // parseTarget takes anything that is not a URL for the path of a socket.
 func parseTarget(address string) target {
-	scheme, rest, _ := strings.Cut(address, "://")
+	scheme, rest, isURL := strings.Cut(address, "://")
 	switch scheme = strings.ToLower(scheme); {
 	case address == "":
 		return ""
-	case rest != "" && (scheme == "http" || scheme == "https"):
+	case isURL && (scheme == "http" || scheme == "https"):
 		return target(scheme + "://" + strings.TrimRight(rest, "/"))
-	case rest != "" && scheme == "unix":
+	case isURL && scheme == "unix":
 		return target(socketScheme + rest)
 	}
 	return target(socketScheme + address)

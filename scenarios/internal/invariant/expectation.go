@@ -17,12 +17,15 @@ type expectation struct {
 	closes   []string
 	// mayStayOpen is true while the turn runs, and once the seat is excused.
 	mayStayOpen bool
-	texts       []string
-	tools       int
+	// guessed is true on real OpenCode. There a turn is recorded only from its first
+	// model call, and is taken to end at each answer, though it may go on with a later prompt.
+	guessed bool
+	texts   []string
+	tools   int
 }
 
 func (l *life) expect(t *turn) expectation {
-	x := expectation{turn: t, closes: []string{history.RunError}, mayStayOpen: l.excused()}
+	x := expectation{turn: t, closes: []string{history.RunError}, mayStayOpen: l.excused(), guessed: !l.Exact}
 	if t.ended.Outcome == history.Finished || t.ended.Outcome == history.Stopped {
 		x.closes = []string{history.RunFinished}
 	}
@@ -61,7 +64,7 @@ func (l *life) outputOf(t *turn) (texts []string, tools int) {
 // flawIn completes "the run of t1 …", or is empty if the run fits.
 func (x expectation) flawIn(r run, complete bool) string {
 	switch {
-	case r.first.Step < x.started.Step:
+	case r.first.Step < x.started.Step && !x.guessed:
 		return "starts before that turn"
 	case r.Close == "" && complete && !x.mayStayOpen:
 		return "is never closed"
@@ -71,7 +74,17 @@ func (x expectation) flawIn(r run, complete bool) string {
 		return "is closed while the turn still runs"
 	case !slices.Contains(x.closes, r.Close):
 		return fmt.Sprintf("closes with %s, but the turn was %s", r.Close, cmp.Or(x.ended.Outcome, "cut off"))
-	case len(r.Tools) < x.tools:
+	}
+	return x.gapIn(r)
+}
+
+// mayGoOnIn reports whether the run may be both this turn's and the next one's.
+func (x expectation) mayGoOnIn(r run) bool {
+	return x.guessed && x.ended.Outcome == history.Finished && x.gapIn(r) == ""
+}
+
+func (x expectation) gapIn(r run) string {
+	if len(r.Tools) < x.tools {
 		return fmt.Sprintf("has %d of its %d tool calls", len(r.Tools), x.tools)
 	}
 	rest, found := strings.Join(r.Texts, ""), true

@@ -83,7 +83,10 @@ func (f feed) matchTurns(lives []*life, broken report) {
 		}
 	}
 	for _, r := range f {
-		runs[r.first.Session], sessions = append(runs[r.first.Session], r), append(sessions, r.first.Session)
+		// On real OpenCode the history lacks a turn that never reached the model.
+		if lives[0].Exact || len(r.Texts)+len(r.Tools) > 0 {
+			runs[r.first.Session], sessions = append(runs[r.first.Session], r), append(sessions, r.first.Session)
+		}
 	}
 	slices.Sort(sessions)
 	for _, session := range slices.Compact(sessions) {
@@ -122,7 +125,7 @@ func (p *pairing) from(t, r int) bool {
 	turn := p.turns[t]
 	if r < len(p.runs) {
 		flaw := turn.flawIn(p.runs[r], p.complete)
-		if flaw == "" && p.from(t+1, r+1) {
+		if flaw == "" && p.from(t+1, r+1) || turn.mayGoOnIn(p.runs[r]) && p.from(t+1, r) {
 			return true
 		}
 		if flaw != "" {
