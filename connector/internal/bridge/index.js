@@ -248,8 +248,17 @@ function toolOfLine2(link, tool, permissions) {
      * @param {{sessionID: string, agent: string, messageID: string, id: string, signal: AbortSignal}} call
      */
     execute: async (input, { sessionID, agent, messageID, id, signal }) => ({
-      content: await link.tool({ name: fullName(tool), session: sessionID, callID: id, input }, signal, (action, pattern) =>
-        permissions.assert({ sessionID, agent, action, resources: [pattern], source: { type: "tool", messageID, id } }),
+      content: await link.tool(
+        { name: fullName(tool), session: sessionID, callID: id, input },
+        signal,
+        (action, pattern) =>
+          permissions.assert({
+            sessionID,
+            agent,
+            action,
+            resources: [pattern],
+            source: { type: "tool", messageID, id },
+          }),
       ),
     }),
   };

@@ -116,19 +116,23 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	return report, nil
 }
 
-// read finds the prompt's fate, and the session's latest step or end. If all else says
-// that its turn is running, the newest page is enough, however long that turn is.
+// read finds the prompt's fate, and the latest message of the session's latest turn. If
+// all else says that the prompt's turn is running, one page is enough, however long it is.
 func (h *Host) read(ctx context.Context, query Query, taken, running bool) (found fate, latest message, err error) {
 	routes := h.client.routes
 	// A prompt moves from parked to listed, so looking in that order cannot miss it.
-	parked := false
 	if query.Prompt != "" && !taken {
-		if parked, err = routes.parked(ctx, query.Session, query.Prompt); err != nil {
+		parked, err := routes.parked(ctx, query.Session, query.Prompt)
+		if err != nil {
 			return fate{}, message{}, err
 		}
+		if parked {
+			found.stage = turn.Waiting
+		}
 	}
-	if parked {
-		found.stage = turn.Waiting
+	partOfATurn := func(m message) bool { return m.kind != otherMessage && m.kind != promptMessage }
+	tooOld := func(m message) bool {
+		return m.kind == stepMessage && m.created < query.Since.Add(-clockSlack).UnixMilli()
 	}
 	var messages []message
 	for cursor := ""; ; {
@@ -136,23 +140,20 @@ func (h *Host) read(ctx context.Context, query Query, taken, running bool) (foun
 		if err != nil {
 			return fate{}, message{}, err
 		}
-		for _, m := range page {
-			if latest.id == "" && (m.kind == takenMessage || m.kind == stepMessage || m.kind == endMessage) {
-				latest = m
-			}
+		messages = append(messages, page...)
+		if i := slices.IndexFunc(messages, partOfATurn); i >= 0 {
+			latest = messages[i]
 		}
 		if i := slices.IndexFunc(page, func(m message) bool { return m.id == query.Prompt }); i >= 0 {
-			messages = append(messages, page[:i+1]...)
+			messages = messages[:len(messages)-len(page)+i+1]
 			slices.Reverse(messages)
 			return routes.judge(messages, taken), latest, nil
 		}
-		if running && (latest.kind == takenMessage || latest.kind == stepMessage) {
+		if running && latest.kind != endMessage {
 			return fate{stage: turn.Running}, latest, nil
 		}
-		if parked || query.Prompt == "" || older == "" || len(page) == 0 ||
-			page[len(page)-1].created < query.Since.Add(-clockSlack).UnixMilli() {
+		if cursor = older; found.stage == turn.Waiting || query.Prompt == "" || older == "" || len(page) == 0 || slices.ContainsFunc(page, tooOld) {
 			return found, latest, nil
 		}
-		messages, cursor = append(messages, page...), older
 	}
 }

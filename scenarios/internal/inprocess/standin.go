@@ -28,6 +28,7 @@ type standIn struct {
 	client     *jrpc2.Client
 	instances  int
 	storages   map[int]plugin.Storage
+	calls      map[int]plugin.Call
 	lastSerial int
 }
 
@@ -88,7 +89,7 @@ func (s *standIn) link(ctx context.Context, address, token string, storage plugi
 		if _, err := io.WriteString(conn, token+"\n"); err != nil {
 			return 0, err
 		}
-		s.storages = map[int]plugin.Storage{}
+		s.storages, s.calls = map[int]plugin.Storage{}, map[int]plugin.Call{}
 		s.client = jrpc2.NewClient(channel.Line(conn, conn), &jrpc2.ClientOptions{
 			OnCallback: s.callback,
 			OnStop:     func(*jrpc2.Client, error) { s.endServer() },
@@ -111,14 +112,14 @@ func (s *standIn) close() {
 
 func (s *standIn) register(host plugin.Host, instance int, wanted manifest) error {
 	for _, hook := range wanted.Hooks {
-		if _, err := host.Hook(hook.Name, s.hook(hook.Name, hook.Fields)); err != nil {
+		if _, err := host.Hook(hook.Name, s.hook(host, hook.Name, hook.Fields)); err != nil {
 			return err
 		}
 	}
 	tools := make([]plugin.Tool, len(wanted.Tools))
 	for i, tool := range wanted.Tools {
 		name := tool.Namespace + "_" + tool.Name
-		tools[i] = plugin.Tool{Name: name, Description: tool.Description, Schema: tool.Schema, Execute: s.tool(name)}
+		tools[i] = plugin.Tool{Name: name, Description: tool.Description, Schema: tool.Schema, Execute: s.tool(host, name)}
 	}
 	host.SetTools(tools)
 	unsubscribe := host.Subscribe(func(event json.RawMessage) {
@@ -128,6 +129,7 @@ func (s *standIn) register(host plugin.Host, instance int, wanted manifest) erro
 		}
 	})
 	host.OnDispose(func(ctx context.Context) {
+		host.CatchUp(ctx)
 		unsubscribe()
 		_ = s.call(ctx, "unload", fields{"instance": instance}, new(any)) // Without a link the server is ending anyway.
 		s.mu.Lock()
@@ -137,8 +139,10 @@ func (s *standIn) register(host plugin.Host, instance int, wanted manifest) erro
 	return nil
 }
 
-func (s *standIn) hook(name string, forwarded []string) plugin.Hook {
+// hook, like tool and the cleanup, catches up first: on one thread, calls keep their place among events.
+func (s *standIn) hook(host plugin.Host, name string, forwarded []string) plugin.Hook {
 	return func(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {
+		host.CatchUp(ctx)
 		var whole map[string]json.RawMessage
 		if err := json.Unmarshal(payload, &whole); err != nil {
 			return nil, err
@@ -157,12 +161,19 @@ func (s *standIn) hook(name string, forwarded []string) plugin.Hook {
 	}
 }
 
-func (s *standIn) tool(name string) func(context.Context, plugin.Call) (plugin.Result, error) {
+func (s *standIn) tool(host plugin.Host, name string) func(context.Context, plugin.Call) (plugin.Result, error) {
 	return func(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
+		host.CatchUp(ctx)
 		s.mu.Lock()
 		s.lastSerial++
 		serial := s.lastSerial
+		s.calls[serial] = call
 		s.mu.Unlock()
+		defer func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			delete(s.calls, serial)
+		}()
 		defer context.AfterFunc(ctx, func() { s.notify("abort", fields{"serial": serial}) })()
 		request := fields{"serial": serial, "name": name, "session": call.Session, "callID": call.ID, "input": call.Input}
 		err = s.call(context.WithoutCancel(ctx), "tool", request, &result.Output)
@@ -171,21 +182,23 @@ func (s *standIn) tool(name string) func(context.Context, plugin.Call) (plugin.R
 }
 
 func (s *standIn) callback(_ context.Context, request *jrpc2.Request) (any, error) {
-	if request.Method() == "ask" {
-		return nil, nil // The fake has no rule that would withhold a plugin's permission.
-	}
 	var params struct {
-		Instance    int
-		Method, Key string
-		Value       json.RawMessage
+		Instance, Serial                 int
+		Method, Key, Permission, Pattern string
+		Value                            json.RawMessage
 	}
 	if err := request.UnmarshalParams(&params); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
-	storage := s.storages[params.Instance]
+	storage, ask := s.storages[params.Instance], s.calls[params.Serial].Ask
 	s.mu.Unlock()
 	switch {
+	case request.Method() == "ask" && ask == nil:
+		return nil, errors.New("the tool call is over")
+	case request.Method() == "ask":
+		patterns := []string{params.Pattern}
+		return nil, ask(plugin.Permission{Permission: params.Permission, Patterns: patterns, Always: patterns})
 	case storage == nil:
 		return nil, errors.New("no plugin storage")
 	case params.Method == "get":
