@@ -71,10 +71,12 @@ var _ = add(
 		},
 	},
 	Scenario{
-		// The flag is our connector's own, and the virtual tier runs no other.
-		Name: "events/reasoning-on-request", Rules: []Rule{"events.runs"}, Needs: VirtualTime,
+		Name: "events/reasoning-on-request", Rules: []Rule{"events.runs"},
 		Seat: rig.SeatSpec{Args: []string{"--events-reasoning"}},
-		Run:  publishesReasoning,
+		Run: func(g Gomega, w *World) {
+			humanTurn(g, w).FinishWith(script.Step{Reasoning: "Let me see."}, script.Step{Text: "Four."})
+			awaitRuns(w, And(finishedRun("Four."), HaveField("Reasoning", HaveExactElements("Let me see."))))
+		},
 	},
 	Scenario{
 		Name: "events/canaries", Rules: []Rule{"events.private"},
@@ -139,11 +141,6 @@ var _ = add(
 		},
 	},
 )
-
-func publishesReasoning(g Gomega, w *World) {
-	humanTurn(g, w).FinishWith(script.Step{Reasoning: "Let me see."}, script.Step{Text: "Four."})
-	awaitRuns(w, And(finishedRun("Four."), HaveField("Reasoning", HaveExactElements("Let me see."))))
-}
 
 // awaitRuns waits until the broker holds exactly these runs, in this order.
 func awaitRuns(w *World, runs ...any) {

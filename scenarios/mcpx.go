@@ -56,12 +56,14 @@ var _ = add(
 		Name: "env/one-writer", Rules: []Rule{"env.one-writer", "mcpx.load"}, Manual: true,
 		Seat: rig.SeatSpec{Args: []string{"--mcpx"}, Env: map[string]string{"EDITOR": "ed", "MCPX_PLUGIN_TOOLS": "1"}},
 		Run: func(g Gomega, w *World) {
-			w.Seat.StartDaemon(rig.DaemonSpec{})
+			daemon := w.Seat.StartDaemon(rig.DaemonSpec{})
 			w.Seat.Join()
 			dm, turn := carriedDM(g, w, "run a command")
 			g.Expect(turn.Environment()).To(And(
 				HaveKeyWithValue("MCPX_SESSION_ID", turn.Session), HaveKeyWithValue("EDITOR", "ed"), HaveKey("PATH"), Not(ContainElement(rig.Password))))
 			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on only"))
+			g.Expect(toolsLike(turn, "mcpx_")).To(ContainElement("mcpx_exec"))
+			g.Expect(daemon.Bodies(execRoute)).To(HaveExactElements(ContainSubstring(turn.Session)))
 			g.Expect(turn.Call("cotal_orientation", arguments{})).To(ContainSubstring(w.Seat.Name))
 			finishAndAck(g, w, turn, dm)
 			if w.Line == 2 && w.History().Exact {

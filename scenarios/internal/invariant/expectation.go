@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
@@ -36,7 +37,7 @@ func (l *life) expect(t *turn) expectation {
 		x.closes = either
 	case !happened(t.ended) && !happened(end):
 		x.closes, x.mayStayOpen = nil, true
-	case happened(end) && l.disturbed():
+	case happened(end) && l.disturbed(), !happened(t.ended) && l.crashedInRealTime():
 		x.closes = either
 	case happened(end) && t.ended.At+l.Slack >= end.At:
 		x.closes = append(x.closes, history.RunError)
@@ -110,6 +111,11 @@ func (l *life) ending() history.Entry {
 
 // disturbed reports whether a gate or a fault may have kept something from the seat.
 func (l *life) disturbed() bool { return happened(l.first(history.GateHeld, history.Fault)) }
+
+// crashedInRealTime reports whether the host may have done more than the history shows: a kill takes a moment.
+func (l *life) crashedInRealTime() bool {
+	return l.Slack >= time.Second && l.death().Kind == history.SeatCrashed
+}
 
 func (l *life) excused() bool {
 	return slices.ContainsFunc(l.entries, func(e history.Entry) bool { return e.Kind == history.Note && e.Detail == history.FramesExcused })

@@ -74,8 +74,13 @@ func readFeed(lives []*life, broken report) feed {
 // matchTurns pairs each session's runs with its turns, in order.
 func (f feed) matchTurns(lives []*life, broken report) {
 	var sessions []string
-	due, runs := map[string][]expectation{}, map[string][]run{}
+	due, runs, cutOff := map[string][]expectation{}, map[string][]run{}, map[string]bool{}
 	for _, l := range lives {
+		for _, e := range l.entries {
+			if e.Kind == history.SessionCreated || e.Kind == history.TurnStarted {
+				cutOff[e.Session] = l.crashedInRealTime()
+			}
+		}
 		for _, t := range l.turns {
 			if !t.child {
 				due[t.session], sessions = append(due[t.session], l.expect(t)), append(sessions, t.session)
@@ -90,7 +95,7 @@ func (f feed) matchTurns(lives []*life, broken report) {
 	}
 	slices.Sort(sessions)
 	for _, session := range slices.Compact(sessions) {
-		p := pairing{turns: due[session], runs: runs[session], complete: lives[len(lives)-1].mustCatchUp(), tried: map[[2]int]bool{}}
+		p := pairing{turns: due[session], runs: runs[session], cutOff: cutOff[session], complete: lives[len(lives)-1].mustCatchUp(), tried: map[[2]int]bool{}}
 		if !p.from(0, 0) {
 			broken(p.at, "%s", p.reason)
 		}
@@ -103,7 +108,9 @@ type pairing struct {
 	runs  []run
 	// complete says that no more frames are to come.
 	complete bool
-	tried    map[[2]int]bool
+	// cutOff says that the history may lack the last turns.
+	cutOff bool
+	tried  map[[2]int]bool
 
 	// The failure that got furthest is the one to report.
 	depth  int
@@ -117,7 +124,7 @@ func (p *pairing) from(t, r int) bool {
 	}
 	p.tried[[2]int{t, r}] = true
 	switch {
-	case r == len(p.runs) && (t == len(p.turns) || !p.complete):
+	case r == len(p.runs) && (t == len(p.turns) || !p.complete), t == len(p.turns) && p.cutOff:
 		return true
 	case t == len(p.turns):
 		return p.fail(r, p.runs[r].first, fmt.Sprintf("a run of %s belongs to no turn", p.runs[r].first.Session))
