@@ -1,0 +1,158 @@
+package cases
+
+import (
+	"fmt"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
+)
+
+// v2Turn is a case in which the model gives those replies to one prompt.
+func v2Turn(name string, replies ...[]step) one {
+	return one{Name: "v2/" + name, Play: func(p *player) {
+		s := v2Open(p)
+		for _, reply := range replies {
+			p.Reply(reply...)
+		}
+		s.ask("hi")
+		s.transcript()
+		s.get("")
+	}}
+}
+
+func init() {
+	cut := []step{say("cut"), {Length: true}}
+	addV2(
+		v2Turn("turn/plain", []step{say("Hello"), say(" world")}),
+		v2Turn("turn/empty", []step{}),
+		v2Turn("turn/reasoning", []step{{Reasoning: "think"}, say("answer")}),
+		v2Turn("turn/reasoning-alone", []step{{Reasoning: "think"}}),
+		v2Turn("turn/reasoning-twice", []step{{Reasoning: "one"}, say("a"), {Reasoning: "two"}, say("b")}),
+		v2Turn("fail/length", cut),
+		v2Turn("fail/length-thrice", cut, cut, cut),
+		v2Turn("fail/500-once", []step{fail(500)}),
+		v2Turn("fail/429-once", []step{fail(429)}),
+		one{Name: "v2/turn/second", Play: func(p *player) {
+			s := v2With(p, "one")
+			s.ask("two", `"id":"msg_two"`, `"metadata":{"from":"client"}`)
+			s.transcript()
+			s.get("/context")
+		}},
+		one{Name: "v2/turn/untitled", Races: []race{{
+			Name: "title", Events: []string{"session.renamed", "session.usage.updated"}, AnyOrder: true,
+			Why: "a title is generated beside the first step",
+		}}, Play: func(p *player) {
+			s := v2Create(p, `{}`)
+			reply := s.hold("hi")
+			s.until("session.renamed")
+			reply.Release()
+			s.settle()
+			s.get("")
+		}},
+		one{Name: "v2/turn/empty-prompt", Play: func(p *player) { v2With(p, "one").ask("") }},
+		one{Name: "v2/fail/statuses", Play: func(p *player) {
+			s := v2Open(p)
+			for _, status := range []int{400, 401, 402, 403, 404, 422} {
+				p.Reply(fail(status))
+				s.ask(fmt.Sprint(status))
+			}
+			s.get("/message?limit=3")
+			s.get("")
+		}},
+		one{Name: "v2/fail/500-always", Slow: true, Play: func(p *player) {
+			for range 11 {
+				p.Reply(fail(500))
+			}
+			s := v2Open(p)
+			s.ask("hi")
+			s.transcript()
+		}},
+		one{Name: "v2/fail/unknown-model", Play: func(p *player) {
+			for _, choice := range []string{
+				`"model":{"providerID":"mock","id":"nope"}`,
+				`"model":{"providerID":"mock","id":"m2","variant":"nope"}`,
+				`"agent":"nope"`,
+			} {
+				s := v2Create(p, `{"title":"t",`+choice+`}`)
+				s.ask("hi")
+				s.transcript()
+				s.get("/inbox")
+			}
+		}},
+	)
+	addV2(v2Interrupts...)
+}
+
+var v2Interrupts = []one{
+	{Name: "v2/interrupt/idle", Play: func(p *player) { v2Open(p).post("/interrupt", "") }},
+	{Name: "v2/interrupt/text", Play: func(p *player) {
+		s := v2Open(p)
+		p.Reply(say("half"), untilAborted)
+		s.send("hi")
+		s.until("session.text.delta")
+		p.Get("/api/session/active")
+		s.transcript()
+		s.interrupt()
+		s.get("")
+		p.Get("/api/session/active")
+	}},
+	{Name: "v2/interrupt/before-output", Play: func(p *player) {
+		s := v2Open(p)
+		s.hold("hi")
+		s.interrupt()
+	}},
+	{Name: "v2/interrupt/retry", Play: func(p *player) {
+		s := v2Open(p)
+		p.Reply(fail(500))
+		s.send("hi")
+		s.until("session.retry.scheduled")
+		s.transcript()
+		s.interrupt()
+	}},
+	{Name: "v2/interrupt/shell", Play: func(p *player) {
+		s := v2Open(p)
+		p.Reply(step{Shell: "sleep 20"})
+		s.send("hi")
+		s.until("session.tool.progress")
+		s.transcript()
+		s.interrupt()
+	}},
+	{Name: "v2/interrupt/subagent", Races: []race{{
+		Name: "child", Events: []string{"session.execution.interrupted"}, AnyOrder: true,
+		Why: "the parent and its child wind down side by side",
+	}}, Play: func(p *player) {
+		s := v2Open(p)
+		p.Reply(step{Subagent: &script.Subagent{Prompt: "child"}})
+		reply := p.Hold(say("never"))
+		s.send("hi")
+		reply.Called()
+		s.post("/interrupt", "")
+		p.Until("session.execution.interrupted", "session.execution.interrupted")
+		s.transcript()
+	}},
+	{Name: "v2/interrupt/pending", Play: func(p *player) {
+		s := v2Open(p)
+		s.hold("first")
+		s.send("queued", `"delivery":"queue"`)
+		s.send("steered")
+		s.interrupt()
+		s.get("/inbox")
+		s.ask("next")
+	}},
+	{Name: "v2/interrupt/resume", Play: func(p *player) {
+		s := v2Open(p)
+		s.hold("first")
+		s.send("queued", `"delivery":"queue"`)
+		s.send("steered")
+		s.post("/interrupt?resume=maybe", "")
+		s.post("/interrupt?resume=true", "")
+		s.settle()
+		s.settle()
+		s.get("/inbox")
+	}},
+}
+
+func (s v2Session) interrupt() {
+	s.post("/interrupt", "")
+	s.settle()
+	s.transcript()
+}
