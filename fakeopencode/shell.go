@@ -19,8 +19,11 @@ const (
 func (s *Server) runCommand(ctx context.Context, command Command) (string, int) {
 	s.commands.RLock()
 	defer s.commands.RUnlock()
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
+	if _, limited := ctx.Deadline(); !limited {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, commandTimeout)
+		defer cancel()
+	}
 	shell, err := exec.LookPath("bash")
 	if err != nil {
 		shell = "sh"

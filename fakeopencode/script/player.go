@@ -15,6 +15,9 @@ const (
 	// ContinuePrefix starts the message with which 2.x asks the model to go on after
 	// a length stop. A script does not take that message for a prompt.
 	ContinuePrefix = "Your last response hit the output"
+	// SummaryPrefix starts the prompt with which 2.x asks for a summary. If no rule
+	// matches it, the reply is one that 2.x accepts.
+	SummaryPrefix = "You MUST summarize the conversation above"
 )
 
 // Model returns a model that plays the script from its start.
@@ -82,6 +85,9 @@ func (p *player) choose(request Request, prompt string) []Step {
 			rule.used++
 			return rule.Steps
 		}
+	}
+	if strings.HasPrefix(prompt, SummaryPrefix) {
+		return []Step{{Text: "## Objective\n- " + DefaultReply}}
 	}
 	return nil
 }

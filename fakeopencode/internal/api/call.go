@@ -32,6 +32,9 @@ func (c *Call) Answered() <-chan struct{} { return c.answered }
 // AnswerAfter holds the answer until wait returns.
 func (c *Call) AnswerAfter(wait func(context.Context)) { c.before = wait }
 
+// FromPlugin tells whether a plugin makes the call in process.
+func (c *Call) FromPlugin() bool { return c.Context().Value(trustedKey{}) != nil }
+
 func (c *Call) markAnswered() {
 	select {
 	case <-c.answered:

@@ -52,7 +52,7 @@ func (s *server[D]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer = refusal(http.StatusRequestEntityTooLarge, "PayloadTooLarge", fmt.Sprintf("fakeopencode reads a body of up to %d bytes: %v", MaxBodyBytes, unread))
 	case s.table.handlers[call.Point.Name] == nil:
 		s.Record(control.Entry{Kind: control.KindUnmodelled, Point: logged, Request: request})
-		answer = refusal(http.StatusNotImplemented, "NotModelled", "fakeopencode does not model "+call.Point.Name)
+		answer = NotModelled(call.Point.Name)
 	default:
 		answer = s.stage(call)
 	}
@@ -143,6 +143,11 @@ func (s *server[D]) handle(call *Call) *Answer {
 		// Encode now: the state may change while the answer is held.
 		return &Answer{Status: http.StatusOK, Body: JSON(value)}
 	}
+}
+
+// NotModelled is the answer for something that real OpenCode has and the fake lacks.
+func NotModelled(name string) *Answer {
+	return refusal(http.StatusNotImplemented, "NotModelled", "fakeopencode does not model "+name)
 }
 
 // refusal is an answer that real OpenCode never gives.

@@ -48,6 +48,9 @@ type Engine struct {
 	Model     script.Model
 	UserShell bool
 	Dialect   Dialect
+	// Interleaves is set by a line whose step has one text and one reasoning, both open
+	// until the stream ends. Such a dialect ends the parts itself.
+	Interleaves bool
 	// Handler serves the dialect's routes to plugins, without a password.
 	Handler http.Handler
 
@@ -94,6 +97,8 @@ type Dialect interface {
 	// SwitchPart ends one part and starts the next. Either may be nil.
 	SwitchPart(s *Step, ended, started *Part)
 	Delta(s *Step, part *Part, text string)
+	// Stalled is the model's stream parking at a hold step.
+	Stalled(s *Step)
 	// Streamed is the end of the model's output, before any tool runs.
 	Streamed(s *Step)
 	// RunTool runs a tool call with its hooks, and sets its result.

@@ -21,7 +21,7 @@ const (
 	// slowBootstrap is how long real 1.x stalls on a package install with no network.
 	slowBootstrap = 70 * time.Second
 	// stuckAfter is when a wait for a directory's plugins is worth a note.
-	stuckAfter = 5 * time.Second
+	stuckAfter = 4 * time.Second
 )
 
 // An Instance is a loaded directory: a 1.x instance or a 2.x location.
@@ -34,6 +34,8 @@ type Instance struct {
 	// Builtin holds the line's own agents, and Blank is what a new agent starts from.
 	Builtin []config.Agent
 	Blank   config.Agent
+	// LastRules follow the configured rules of every agent.
+	LastRules []config.Rule
 	// BuiltinTools is set by Describe on a line that shows them to plugins.
 	BuiltinTools []string
 	// Config is empty if ConfigErr is set. Change it with Configure.
@@ -107,6 +109,9 @@ func (in *Instance) Configure(c *config.Config) {
 			in.Agents = append(in.Agents, added)
 		}
 		change(in.FindAgent(configured.Name), configured)
+	}
+	for i := range in.Agents {
+		in.Agents[i].Permissions = slices.Concat(in.Agents[i].Permissions, in.LastRules)
 	}
 	in.Agents = slices.DeleteFunc(in.Agents, func(agent config.Agent) bool { return agent.Disabled })
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ type Message struct {
 	Model config.ModelRef
 	// Stranded is a prompt that the running turn overlooks.
 	Stranded bool
+	// Restarts is a summary that the model sees in place of all before it.
+	Restarts bool
 	// Detail is what only the dialect knows.
 	Detail any
 
@@ -80,6 +83,8 @@ type Part struct {
 	Err                 *Error
 	// Value is the structured output of a tool that has one.
 	Value json.RawMessage
+	// Pieces is the output of a tool that returns several texts; Text joins them.
+	Pieces []string
 	// Ask is set when the script wants a permission request, whatever the rules say.
 	Ask bool
 }
@@ -181,11 +186,24 @@ func (s *Session) Edited() { s.conversation, s.conversed = nil, 0 }
 func (s *Session) Conversation(before *Message) []script.Message {
 	for ; s.conversed < len(s.Messages) && s.Messages[s.conversed] != before; s.conversed++ {
 		m := s.Messages[s.conversed]
+		if m.Restarts {
+			s.conversation = nil
+		}
 		if seen := m.Seen(); !m.Stranded && (seen.Text != "" || seen.Calls != nil) {
 			s.conversation = append(s.conversation, seen)
 		}
 	}
 	return slices.Clip(s.conversation)
+}
+
+// Part returns the message's first part of a kind, or nil.
+func (m *Message) Part(kind PartKind) *Part {
+	for _, part := range m.Parts {
+		if part.Kind == kind {
+			return part
+		}
+	}
+	return nil
 }
 
 // Seen is the message as the model sees it.
@@ -200,7 +218,7 @@ func (m *Message) Seen() script.Message {
 		case part.Kind == Text:
 			text.WriteString(part.Text)
 		case part.Kind == Tool && part.Err != nil:
-			seen.Calls = append(seen.Calls, script.ToolResult{Name: part.Tool, Input: part.Input, Output: part.Err.Message, Failed: true})
+			seen.Calls = append(seen.Calls, script.ToolResult{Name: part.Tool, Input: part.Input, Output: cmp.Or(part.Text, part.Err.Message), Failed: true})
 		case part.Kind == Tool:
 			seen.Calls = append(seen.Calls, script.ToolResult{Name: part.Tool, Input: part.Input, Output: part.Text})
 		}

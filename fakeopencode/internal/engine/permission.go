@@ -147,25 +147,31 @@ func (e *Engine) Withdraw(p *Permission) {
 }
 
 // Reply answers a request. A rejection answers the session's other requests too, and
-// "always" those of them that it now allows.
+// "always" those that it now allows: on 2.x in any session of the directory.
 func (e *Engine) Reply(p *Permission, reply, feedback string) {
 	in := e.Open(p.Session.Directory)
 	p.Feedback = feedback
-	e.settle(p, reply)
+	e.Settle(p, reply)
 	for _, resource := range p.Save {
 		if reply == Always && !in.saved(p.Action, resource) {
 			now := time.Now()
 			e.Saved = append(e.Saved, &SavedRule{e.IDs.Ascending("psv"), cmp.Or(in.Scope, in.ProjectID), p.Action, resource, now, now})
 		}
 	}
-	for _, other := range e.Permissions(func(other *Permission) bool { return other.Session == p.Session }) {
+	for _, other := range e.Permissions(func(other *Permission) bool {
+		return other.Session == p.Session || (e.Line == 2 && reply == Always && other.Session.Directory == in.Directory)
+	}) {
+		if e.Line == 2 && reply == Reject {
+			other.Feedback = feedback
+		}
 		if reply == Reject || (reply == Always && in.Effect(other) == Allow) {
-			e.settle(other, reply)
+			e.Settle(other, reply)
 		}
 	}
 }
 
-func (e *Engine) settle(p *Permission, reply string) {
+// Settle answers one request and no other.
+func (e *Engine) Settle(p *Permission, reply string) {
 	e.Withdraw(p)
 	p.Reply = reply
 	e.Dialect.Replied(p)

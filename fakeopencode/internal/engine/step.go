@@ -135,6 +135,7 @@ func (s *Step) play(steps []script.Step) *script.Failure {
 			s.switchTo(nil)
 			return step.Fail
 		case step.Hold != "":
+			s.Dialect.Stalled(s)
 			s.Park(s.Ctx, director.Catch{}, control.Point{Stage: control.StageModel, Session: s.Session.ID, Name: step.Hold})
 		case step.Length:
 			finish = FinishLength
@@ -172,7 +173,7 @@ func (s *Step) newPart(kind PartKind) *Part {
 
 func (s *Step) switchTo(started *Part) {
 	ended := s.Open
-	if s.Open = started; started != nil && started.Kind == Tool {
+	if s.Open = started; s.Interleaves || (started != nil && started.Kind == Tool) {
 		s.Open = nil
 	}
 	if ended != nil {
@@ -185,6 +186,9 @@ func (s *Step) switchTo(started *Part) {
 
 func (s *Step) stream(kind PartKind, text string) {
 	part, swapped := s.Open, false
+	if s.Interleaves {
+		part = s.Message.Part(kind)
+	}
 	if part == nil || part.Kind != kind {
 		part = s.newPart(kind)
 		if swapped = s.Strikes(control.SwappedEvents, s.Session.Point("")); swapped {

@@ -129,5 +129,13 @@ func (s *Step) AwaitChild(turn *Turn) (string, error) {
 	if turn.Err != nil && turn.Err.Kind != Rejected {
 		return "", errors.New(turn.Err.Message)
 	}
-	return cmp.Or(turn.Last, &Step{Message: &Message{}}).Message.Seen().Text, nil
+	return turn.LastText(), nil
+}
+
+// LastText is what the model said in the turn's last step.
+func (t *Turn) LastText() string {
+	if t.Last == nil {
+		return ""
+	}
+	return t.Last.Message.Seen().Text
 }

@@ -28,7 +28,8 @@ type Turn struct {
 	Last *Step
 	// Err ends the turn.
 	Err *Error
-	// Again asks for a new turn right after this one, for a prompt that came too late.
+	// Again starts a new turn right after this one. A wake sets it; an abort clears it,
+	// and so does running out of work.
 	Again bool
 	// Silent and Unpositioned say how the turn's end is to be announced.
 	Silent, Unpositioned bool
@@ -102,8 +103,8 @@ func (t *Turn) run() {
 		if !t.Instance.Await(t.Ctx, "a turn") {
 			continue
 		}
-		t.Again = false
 		if !t.Dialect.Next(t) {
+			t.Again = t.Again && t.Err != nil
 			break
 		}
 		if t.Instance.FindModel(t.Model) == nil {
@@ -132,7 +133,7 @@ func (t *Turn) end() {
 	t.Dialect.TurnEnded(t)
 	t.cancel(nil)
 	close(t.Done)
-	if t.Again && len(s.Inbox) > 0 && s.Turn == nil && t.Life().Err() == nil {
+	if t.Again && s.Turn == nil && t.Life().Err() == nil {
 		t.Wake(s, nil)
 	}
 }

@@ -9,6 +9,7 @@
 //	prefix=msg_    a string that starts so
 //	enum=a|b       one of these strings
 //	as=Name        what a mismatch calls the type
+//	of=Name        the same for the items of an array
 //
 // A json.RawMessage is any value, and an [Object] any object.
 package shape
@@ -79,7 +80,7 @@ func Decode(data []byte, into any) error {
 // rules are what a field's tags say.
 type rules struct {
 	optional, nullable bool
-	prefix, name       string
+	prefix, name, item string
 	enum               []string
 }
 
@@ -97,6 +98,8 @@ func rulesOf(field reflect.StructField) (key string, r rules) {
 			r.enum = strings.Split(value, "|")
 		case "as":
 			r.name = value
+		case "of":
+			r.item = value
 		}
 	}
 	return key, r
@@ -169,7 +172,7 @@ func decodeArray(data json.RawMessage, into reflect.Value, r rules) error {
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
-		if err := decode(item, into.Index(i), rules{}); err != nil {
+		if err := decode(item, into.Index(i), rules{name: r.item}); err != nil {
 			return under(strconv.Itoa(i), err)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -44,39 +43,12 @@ func commandIndex(all []config.Command, name string) int {
 }
 
 var (
-	placeholder  = lazyPattern(`\$\d+`)
-	argument     = lazyPattern(`"[^"]*"|'[^']*'|[^\s"']+`)
 	substitution = lazyPattern("!`[^`]+`")
 	mention      = lazyPattern(`\B@[\w-]+`)
 )
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// expand fills in a template. $1 is the first argument, and the highest number takes
-// the rest too. A template with no placeholder gets the arguments after it.
-func expand(template, arguments string) string {
-	words := api.List(argument().FindAllString(arguments, -1), func(word string) string { return strings.Trim(word, `"'`) })
-	number := func(placeholder string) int {
-		n, _ := strconv.Atoi(placeholder[1:]) // Too large a number names no argument either way.
-		return n
-	}
-	highest := slices.Max(append(api.List(placeholder().FindAllString(template, -1), number), -1))
-	text := placeholder().ReplaceAllStringFunc(template, func(found string) string {
-		switch n := number(found); {
-		case n < 1 || n > len(words):
-			return ""
-		case n == highest:
-			return strings.Join(words[n-1:], " ")
-		default:
-			return words[n-1]
-		}
-	})
-	if highest < 0 && !strings.Contains(template, "$ARGUMENTS") {
-		text += "\n\n$ARGUMENTS"
-	}
-	return strings.TrimSpace(strings.ReplaceAll(text, "$ARGUMENTS", arguments))
 }
 
 // templateParts is a text and the agents that it mentions.
@@ -145,7 +117,7 @@ func (d *Dialect) commandPrompt(in *engine.Instance, s *engine.Session, sent com
 		return promptBody{}, d.refuse(s, modelNotFound(model.Provider+"/"+model.ID))
 	}
 
-	text := substitution().ReplaceAllStringFunc(expand(command.Template, sent.Arguments), func(found string) string {
+	text := substitution().ReplaceAllStringFunc(engine.ExpandTemplate(command.Template, sent.Arguments), func(found string) string {
 		output, _ := d.RunUserCommand(d.Life(), s, engine.Command{Line: found[2 : len(found)-1], Dir: s.Directory, Env: d.Environment()})
 		return output
 	})
@@ -183,7 +155,7 @@ type commandInfo struct {
 
 func describeCommand(command config.Command) commandInfo {
 	info := commandInfo{Name: command.Name, Source: "command", Template: command.Template}
-	info.Hints = append([]string{}, slices.Compact(slices.Sorted(slices.Values(placeholder().FindAllString(command.Template, -1))))...)
+	info.Hints = append([]string{}, slices.Compact(slices.Sorted(slices.Values(engine.Placeholder().FindAllString(command.Template, -1))))...)
 	if strings.Contains(command.Template, "$ARGUMENTS") {
 		info.Hints = append(info.Hints, "$ARGUMENTS")
 	}

@@ -7,3 +7,6 @@ func (d *Dialect) Progress(s *engine.Step, call *engine.Part, title string, meta
 	call.Title, call.Metadata = title, metadata
 	d.emitPart(s.Message, call)
 }
+
+// Stalled implements [engine.Dialect]. No delta is ever held back.
+func (d *Dialect) Stalled(*engine.Step) {}

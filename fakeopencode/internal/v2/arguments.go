@@ -78,10 +78,12 @@ func checkArguments(tool *plugin.Tool, input json.RawMessage) error {
 	if problems == nil {
 		return nil
 	}
-	var shown bytes.Buffer
-	_ = json.Indent(&shown, input, "", "  ") // It parsed above.
+	return badArguments(tool.Name, input, problems...)
+}
+
+func badArguments(tool string, input json.RawMessage, problems ...string) error {
 	return misuse("Invalid arguments for tool %q:\n%s\n\nArguments provided:\n%s\n\nUpdate the arguments and call the tool again.",
-		tool.Name, strings.Join(problems, "\n"), &shown)
+		tool, strings.Join(problems, "\n"), indented(input))
 }
 
 // mismatches words the wrong types and the missing keys as OpenCode does.

@@ -3,6 +3,7 @@
 package v2
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -16,13 +17,17 @@ type Dialect struct {
 	*engine.Engine
 	credentials api.Credentials
 	projects    []*project
+	forms       []*form
+	shells      []*shellInfo
+	// early is set for a release before 2.2, which lacks a few keys and operations.
+	early bool
 }
 
 // New makes the engine speak 2.x, and returns the handler of its routes.
 func New(e *engine.Engine, credentials api.Credentials) http.Handler {
-	d := &Dialect{Engine: e, credentials: credentials}
-	e.Dialect = d
-	return api.Serve(table(), d, e.Director)
+	d := &Dialect{Engine: e, credentials: credentials, early: strings.HasPrefix(e.Version, "2.0.") || strings.HasPrefix(e.Version, "2.1.")}
+	e.Dialect, e.Interleaves = d, true
+	return api.WithCORS(api.Serve(table(), d, e.Director))
 }
 
 // Screen implements [api.Dialect]. Outside /api there is only the web app, which needs
@@ -34,12 +39,16 @@ func (d *Dialect) Screen(call *api.Call) *api.Answer {
 		return api.Unauthorized(api.Tagged(http.StatusUnauthorized, "UnauthorizedError", "Authentication required").Body)
 	case call.Point.Alias == control.AliasEnvironment && d.Strikes(control.NoEnvironmentRoute, call.Point):
 		return &api.Answer{Status: http.StatusNotFound}
-	case call.Point.Name != "":
+	case call.Point.Name != "" && !(d.early && added22[call.Point.Name]):
 		return nil
+	case call.URL.Path == "/openapi.json":
+		return api.NotModelled("the OpenAPI document")
 	case inAPI:
 		return &api.Answer{Status: http.StatusNotFound}
 	case call.Method == http.MethodGet || call.Method == http.MethodHead:
-		return api.WebApp()
+		page := api.WebApp()
+		page.Header.Set("Cache-Control", "no-cache")
+		return page
 	}
 	return &api.Answer{Status: http.StatusMethodNotAllowed}
 }
@@ -78,6 +87,40 @@ func withBody[T any](serve func(*Dialect, *api.Call, *engine.Session, T) (any, e
 		}
 		return serve(d, call, s, sent)
 	})
+}
+
+// bodyFirst is withBody for a route that refuses a bad body before an unknown session.
+func bodyFirst[T any](serve func(*Dialect, *api.Call, *engine.Session, T) (any, error)) handler {
+	return func(d *Dialect, call *api.Call) (any, error) {
+		_, badID := param(call, "sessionID", "ses")
+		sent, badBody := body[T](call)
+		s, unknown := d.session(call)
+		if err := cmp.Or(badID, badBody, unknown); err != nil {
+			return nil, err
+		}
+		return serve(d, call, s, sent)
+	}
+}
+
+// located makes a session's route start the load of that session's location.
+func located(serve handler) handler {
+	return func(d *Dialect, call *api.Call) (any, error) {
+		if _, err := d.locate(call); err != nil {
+			return nil, err
+		}
+		return serve(d, call)
+	}
+}
+
+func (d *Dialect) locate(call *api.Call) (*engine.Instance, error) {
+	if _, err := param(call, "sessionID", "ses"); err != nil {
+		return nil, badField("sessionID", "Invalid session ID")
+	}
+	s, err := d.session(call)
+	if err != nil {
+		return nil, err
+	}
+	return d.open(call, s.Directory, false)
 }
 
 func (d *Dialect) session(call *api.Call) (*engine.Session, error) {

@@ -16,6 +16,9 @@ import (
 const (
 	outputLimit engine.ErrorKind = "output-limit"
 	toolMisuse  engine.ErrorKind = "tool.execution"
+	// locationClosed ends a tool call that was waiting for the user when its location unloaded.
+	locationClosed engine.ErrorKind = "location-closed"
+	noVariant      engine.ErrorKind = "provider.no-route"
 )
 
 // structuredError is why a tool call, a step or an execution failed.
@@ -36,7 +39,7 @@ func describeError(err *engine.Error) *structuredError {
 	}
 	described := &structuredError{Type: string(err.Kind), Message: err.Message}
 	switch err.Kind {
-	case engine.Aborted, engine.Shutdown, engine.Rejected:
+	case engine.Aborted, engine.Shutdown, engine.Rejected, locationClosed:
 		described.Type = "aborted"
 	case engine.Corrected, engine.Denied:
 		described.Type = "permission.rejected"
@@ -55,6 +58,8 @@ func providerErrorType(status int) string {
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return "provider.auth"
+	case status == http.StatusPaymentRequired:
+		return "provider.quota"
 	case status == http.StatusTooManyRequests:
 		return "provider.rate-limit"
 	case status >= http.StatusInternalServerError:
@@ -65,7 +70,21 @@ func providerErrorType(status int) string {
 
 // invalid refuses a request whose Payload, Query or Params do not fit.
 func invalid(kind, message string) error {
-	return api.Tagged(http.StatusBadRequest, "InvalidRequestError", message, "kind", kind)
+	const maxRunes = 1024
+	if runes := []rune(message); len(runes) > maxRunes {
+		message = fmt.Sprintf("%s... (%d more chars)", string(runes[:maxRunes]), len(runes)-maxRunes)
+	}
+	return refuse(message, "kind", kind)
+}
+
+func refuse(message string, more ...any) error {
+	return api.Tagged(http.StatusBadRequest, "InvalidRequestError", message, more...)
+}
+
+func badField(field, message string) error { return refuse(message, "field", field) }
+
+func unavailable(service, message string) error {
+	return api.Tagged(http.StatusServiceUnavailable, "ServiceUnavailableError", message, "service", service)
 }
 
 // notFound is the 404 for a thing such as "Session", with more keys for the body.

@@ -1,7 +1,9 @@
 package v2
 
 import (
+	_ "embed" // For the list of event types.
 	"encoding/json"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +17,11 @@ const (
 	heartbeatInterval = 15 * time.Second
 	heartbeat         = ": heartbeat\n\n"
 )
+
+// eventTypes lists what a stream can be filtered by, a type a line.
+//
+//go:embed eventtypes.txt
+var eventTypes string
 
 type envelope struct {
 	ID       string          `json:"id"`
@@ -34,30 +41,16 @@ type position struct {
 	Version     int    `json:"version"`
 }
 
-// An eventKind says how a session's event differs from most, which have a location and
-// a position with version 1.
-type eventKind struct {
-	transient, unlocated, version2 bool
-}
-
-var eventKinds = map[string]eventKind{
-	"session.text.delta":            {transient: true},
-	"session.reasoning.delta":       {transient: true},
-	"session.tool.progress":         {transient: true},
-	"permission.asked":              {transient: true},
-	"permission.replied":            {transient: true},
-	"session.usage.updated":         {transient: true, unlocated: true},
-	"session.execution.started":     {unlocated: true},
-	"session.execution.succeeded":   {unlocated: true},
-	"session.execution.failed":      {unlocated: true},
-	"session.execution.interrupted": {unlocated: true},
-	"session.inbox.cancelled":       {unlocated: true},
-	"session.model.selected":        {unlocated: true},
-	"session.renamed":               {unlocated: true},
-	"session.deleted":               {unlocated: true, version2: true},
-	"session.tool.success":          {version2: true},
-	"session.tool.failed":           {version2: true},
-	"session.instructions.updated":  {version2: true},
+// logVersion is the version with which an event of a session is logged, and 0 if it is not.
+func logVersion(kind string) int {
+	switch kind {
+	case "session.text.delta", "session.reasoning.delta", "session.compaction.delta", "session.tool.progress",
+		"session.usage.updated", "permission.asked", "permission.replied":
+		return 0
+	case "session.deleted", "session.forked", "session.tool.success", "session.tool.failed", "session.instructions.updated":
+		return 2
+	}
+	return 1
 }
 
 // about is the start of the data of a session's event.
@@ -65,18 +58,24 @@ type about struct {
 	SessionID string `json:"sessionID"`
 }
 
+// A scope says whether an event names its session's location. It does when the work
+// runs inside that location, so one type can come both ways.
+type scope bool
+
+const (
+	inside  scope = true
+	outside scope = false
+)
+
 // envelope wraps an event of a session, and gives it the session's next position.
-func (d *Dialect) envelope(s *engine.Session, kind string, data any) envelope {
-	event, traits := d.located(s.Directory, kind, data), eventKinds[kind]
-	if traits.unlocated {
+func (d *Dialect) envelope(s *engine.Session, where scope, kind string, data any) envelope {
+	event := d.located(s.Directory, kind, data)
+	if where == outside {
 		event.Location = nil
 	}
-	if !traits.transient {
-		event.Durable = &position{s.ID, stateOf(s).nextSeq, 1}
+	if version := logVersion(kind); version > 0 {
+		event.Durable = &position{s.ID, stateOf(s).nextSeq, version}
 		stateOf(s).nextSeq++
-	}
-	if traits.version2 {
-		event.Durable.Version = 2
 	}
 	return event
 }
@@ -87,9 +86,27 @@ func (d *Dialect) located(directory, kind string, data any) envelope {
 
 func (e envelope) event() *engine.Event { return &engine.Event{Type: e.Type, JSON: api.JSON(e)} }
 
-// emit publishes an event of a session.
+// messageID is the id of the message that the event leaves. Clients derive it too.
+func (e envelope) messageID() string {
+	return opencodeid.Message + strings.TrimPrefix(e.ID, opencodeid.Event)
+}
+
+// emit publishes an event of a session from inside its location.
 func (d *Dialect) emit(s *engine.Session, kind string, data any) {
-	d.Publish(s, d.envelope(s, kind, data).event())
+	d.Publish(s, d.envelope(s, inside, kind, data).event())
+}
+
+// tell publishes an event whose data is the session's id and the keys of fields.
+func (d *Dialect) tell(s *engine.Session, where scope, kind string, fields any) envelope {
+	event := d.envelope(s, where, kind, joined(about{s.ID}, fields))
+	d.Publish(s, event.event())
+	return event
+}
+
+// change is tell for an event that counts as an update of the session.
+func (d *Dialect) change(s *engine.Session, where scope, kind string, fields any) envelope {
+	s.Updated = time.Now()
+	return d.tell(s, where, kind, fields)
 }
 
 // announce publishes an event of a location.
@@ -99,9 +116,13 @@ func (d *Dialect) announce(directory, kind string, data any) {
 
 // events streams the events of every location. Nothing is ever replayed.
 func (d *Dialect) events(call *api.Call) (any, error) {
-	var types []string
-	for _, list := range call.URL.Query()["types"] {
-		types = append(types, strings.Split(list, ",")...)
+	q := queryOf(call)
+	types := q.Values["types"]
+	for _, kind := range types {
+		if known := strings.Fields(eventTypes); !strings.HasPrefix(kind, "rpc.") && !slices.Contains(known, kind) {
+			q.expect("types", false, "%s", alternatives(known))
+			return nil, q.err
+		}
 	}
 	connected := envelope{ID: d.IDs.Ascending(opencodeid.Event), Type: "server.connected", Data: struct{}{}}
 	return api.Stream{
@@ -113,4 +134,24 @@ func (d *Dialect) events(call *api.Call) (any, error) {
 		Heartbeat: func() []byte { return []byte(heartbeat) },
 		Interval:  heartbeatInterval,
 	}.Answer(call), nil
+}
+
+// log tells only how far a session's log has come. It holds no events, and following
+// it brings none.
+func (d *Dialect) log(call *api.Call, s *engine.Session) (any, error) {
+	q := queryOf(call)
+	q.atLeast("after", 0)
+	follow := q.flag("follow")
+	frame := api.AppendFrame(nil, api.JSON(struct {
+		Type        string `json:"type"`
+		AggregateID string `json:"aggregateID"`
+		Seq         int    `json:"seq"`
+	}{"log.synced", s.ID, stateOf(s).nextSeq - 1}))
+	return &api.Answer{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Stream: func(w http.ResponseWriter) {
+		// A client that has gone needs no answer.
+		d.Unlocked(func() { _, _ = w.Write(frame); _ = http.NewResponseController(w).Flush() })
+		if follow {
+			d.Await(call.Context(), nil)
+		}
+	}}, q.err
 }

@@ -56,7 +56,7 @@ func (d *Dialect) project(directory string) *project {
 func (d *Dialect) Describe(in *engine.Instance) {
 	in.ProjectID, in.Worktree = d.project(in.Directory).ID, in.Directory
 	in.BuiltinTools = builtinTools
-	in.Blank, in.Builtin = builtinAgents()
+	d.builtinAgents(in)
 }
 
 // Loaded implements [engine.Dialect].
@@ -72,7 +72,7 @@ func (d *Dialect) directory(call *api.Call) string {
 	if decoded, err := url.PathUnescape(header); err == nil {
 		header = decoded
 	}
-	return cmp.Or(call.URL.Query().Get("location[directory]"), header, d.Source.Directory)
+	return filepath.Clean(cmp.Or(call.URL.Query().Get("location[directory]"), header, d.Source.Directory))
 }
 
 // open starts the load of a location, and waits for it only if wait is set.
@@ -111,14 +111,21 @@ func listing(serve func(*Dialect, *api.Call, *engine.Instance) (any, error)) han
 	})
 }
 
-// loaded makes a route wait for its location's plugins.
+// activationLimit is how long a listing waits for its location's plugins.
+const activationLimit = 5 * time.Second
+
+// loaded makes a listing wait for its location's plugins, unless one of them asks.
 func loaded(serve handler) handler {
-	return func(d *Dialect, call *api.Call) (any, error) {
-		if _, err := d.open(call, d.directory(call), true); err != nil {
-			return nil, err
+	return inLocation(func(d *Dialect, call *api.Call, in *engine.Instance) (any, error) {
+		if !in.Loaded() && !call.FromPlugin() {
+			ctx, cancel := context.WithTimeout(call.Context(), activationLimit)
+			defer cancel()
+			if !in.Await(ctx, call.Method+" "+call.URL.Path) {
+				return nil, unavailable("plugin", "Location plugins did not finish activating")
+			}
 		}
 		return serve(d, call)
-	}
+	})
 }
 
 func (d *Dialect) getLocation(_ *api.Call, in *engine.Instance) (any, error) {
@@ -135,15 +142,49 @@ func (d *Dialect) getConfig(_ *api.Call, in *engine.Instance) (any, error) {
 // reload awaits the cleanups of every location, and starts to load each again.
 func (d *Dialect) reload(*api.Call) (any, error) {
 	for _, in := range d.Instances() {
-		in.Dispose(d.Life())
-		d.announce(in.Directory, "location.shutdown", struct{}{})
+		d.unload(in)
 		d.Open(in.Directory)
 	}
 	return nil, nil
 }
 
+func (d *Dialect) evict(call *api.Call) (any, error) {
+	if in := d.Instance(d.directory(call)); in != nil {
+		d.unload(in)
+	}
+	return nil, nil
+}
+
+// unload closes a location. Its turns go on in the next one, but nothing that waits for
+// the user does.
+func (d *Dialect) unload(in *engine.Instance) {
+	in.Dispose(d.Life())
+	for _, p := range d.pendingAt(in) {
+		d.Settle(p, engine.Reject)
+	}
+	for _, f := range d.formsAt(in) {
+		d.cancelForm(f, nil)
+	}
+	d.announce(in.Directory, "location.shutdown", struct{}{})
+}
+
+func (d *Dialect) listLocations(*api.Call) (any, error) {
+	return api.List(d.Instances(), func(in *engine.Instance) locationRef { return locationRef{in.Directory} }), nil
+}
+
+func (d *Dialect) listProjects(call *api.Call) (any, error) {
+	q := queryOf(call)
+	if q.flag("archived") || d.projects == nil {
+		return []project{}, q.err
+	}
+	return d.projects, q.err
+}
+
 func (d *Dialect) info(*api.Call) (any, error) {
 	hostname, _ := os.Hostname() // Without one the name is empty.
+	if d.early {
+		hostname = ""
+	}
 	return struct {
 		Version      string            `json:"version"`
 		PID          int               `json:"pid"`

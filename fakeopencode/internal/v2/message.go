@@ -2,15 +2,20 @@ package v2
 
 import (
 	"encoding/json"
-	"slices"
-	"strconv"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
 )
 
-// synthetic is a message that the model takes for the user's, though no user wrote it.
-const synthetic engine.Kind = "synthetic"
+// Kinds of message and of inbox item that only this line has.
+const (
+	// synthetic is a message that the model takes for the user's, though no user wrote it.
+	synthetic  engine.Kind = "synthetic"
+	compaction engine.Kind = "compaction"
+	move       engine.Kind = "move"
+	userShell  engine.Kind = "shell"
+)
 
 // messageState is what only this line knows of a message.
 type messageState struct {
@@ -18,19 +23,29 @@ type messageState struct {
 	fields any
 	// queued is an inbox item that waits until the model has finished.
 	queued bool
-	// sent is when an inbox item was stored, in milliseconds.
-	sent int64
+	// seq is the position of the event that filed the message, or that stored the item.
+	seq int
+	// imported is the message as another server showed it.
+	imported shape.Object
+	// unsent is text whose delta is being held back.
+	unsent string
 	// retry is set while an assistant's message waits for its next attempt.
 	retry *retryInfo
 }
 
 func detailOf(m *engine.Message) *messageState { return engine.DetailOf[messageState](&m.Detail) }
 
-// record appends a message that only notes what happened.
-func (d *Dialect) record(s *engine.Session, kind engine.Kind, fields any) *engine.Message {
-	m := d.NewMessage(s, kind, "")
-	detailOf(m).fields = fields
+// file appends a message at the session's latest position.
+func (d *Dialect) file(m *engine.Message) {
+	detailOf(m).seq = stateOf(m.Session).nextSeq - 1
 	d.Append(m)
+}
+
+// record appends the message that an event leaves.
+func (d *Dialect) record(s *engine.Session, event envelope, kind engine.Kind, fields any) *engine.Message {
+	m := d.NewMessage(s, kind, event.messageID())
+	detailOf(m).fields = fields
+	d.file(m)
 	return m
 }
 
@@ -114,6 +129,9 @@ func describePart(part *engine.Part) contentInfo {
 }
 
 func describeMessage(m *engine.Message) json.RawMessage {
+	if imported := detailOf(m).imported; imported != nil {
+		return api.JSON(overlay(imported, shape.Object{"id": api.JSON(m.ID)}))
+	}
 	head := messageHead{m.ID, messageTime{Created: m.Created.UnixMilli(), Streamed: engine.Millis(m.Streamed), Completed: engine.Millis(m.Completed)}, m.Kind}
 	if m.Kind != engine.Assistant {
 		return joined(head, detailOf(m).fields)
@@ -130,35 +148,24 @@ func describeMessage(m *engine.Message) json.RawMessage {
 	return joined(head, fields)
 }
 
-// joined encodes two objects as one. The first must have a key.
-func joined(first, second any) json.RawMessage {
-	head, tail := api.JSON(first), api.JSON(second)
-	if len(tail) == len("{}") {
-		return head
+// message finds a message in the session's transcript.
+func (d *Dialect) message(s *engine.Session, id string) (*engine.Message, int, error) {
+	if m := d.Message(id); m != nil {
+		if index, found := s.IndexOf(m); found {
+			return m, index, nil
+		}
 	}
-	head[len(head)-1] = ','
-	return append(head, tail[1:]...)
+	return nil, 0, notFound("Message", "Message not found: "+id, "sessionID", s.ID, "messageID", id)
 }
 
-type page struct {
-	Data   any `json:"data"`
-	Cursor struct {
-		Previous *string `json:"previous"`
-		Next     *string `json:"next"`
-	} `json:"cursor"`
-}
-
-func (d *Dialect) listMessages(call *api.Call, s *engine.Session) (any, error) {
-	messages := slices.Clone(s.Messages)
-	if call.URL.Query().Get("order") != "asc" {
-		slices.Reverse(messages)
+func (d *Dialect) getMessage(call *api.Call, s *engine.Session) (any, error) {
+	id, err := param(call, "messageID", "msg_")
+	if err != nil {
+		return nil, err
 	}
-	if limit, err := strconv.Atoi(call.URL.Query().Get("limit")); err == nil && limit > 0 {
-		messages = messages[:min(limit, len(messages))]
+	m, _, err := d.message(s, id)
+	if err != nil {
+		return nil, err
 	}
-	return page{Data: api.List(messages, describeMessage)}, nil
-}
-
-func (d *Dialect) listContext(_ *api.Call, s *engine.Session) (any, error) {
-	return data{Data: api.List(s.Messages, describeMessage)}, nil
+	return data{Data: describeMessage(m)}, nil
 }

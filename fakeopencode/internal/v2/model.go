@@ -3,7 +3,9 @@ package v2
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/config"
@@ -35,7 +37,7 @@ type modelInfo struct {
 	Capabilities modelCapabilities `json:"capabilities"`
 	Variants     []variant         `json:"variants"`
 	Time         map[string]int64  `json:"time"`
-	Cost         []json.RawMessage `json:"cost"`
+	Cost         []price           `json:"cost"`
 	Status       string            `json:"status"`
 	Enabled      bool              `json:"enabled"`
 	Limit        map[string]int    `json:"limit"`
@@ -52,7 +54,28 @@ type variant struct {
 	Settings shape.Object `json:"settings,omitzero"`
 }
 
-const compatiblePackage = "@opencode/ai/providers/openai-compatible"
+type price struct {
+	Tier   json.RawMessage `json:"tier,omitempty"`
+	Input  float64         `json:"input"`
+	Output float64         `json:"output"`
+	Cache  api.Cache       `json:"cache"`
+}
+
+// prices reads a model's cost, which is one price or a list of tiers.
+func prices(cost json.RawMessage) []price {
+	var one price
+	if json.Unmarshal(cost, &one) == nil {
+		return []price{one}
+	}
+	tiers := []price{}
+	_ = json.Unmarshal(cost, &tiers) // A model need not have a cost.
+	return tiers
+}
+
+const (
+	compatiblePackage = "@opencode/ai/providers/openai-compatible"
+	defaultVariant    = "default"
+)
 
 func describeProvider(provider config.Provider) providerInfo {
 	info := providerInfo{Name: provider.ID, Activation: "enabled", Package: compatiblePackage}
@@ -76,12 +99,18 @@ func overlay(base, top shape.Object) shape.Object {
 
 func describeModel(provider providerInfo, model config.Model) modelInfo {
 	info := modelInfo{
-		Name: model.ID, Status: "active", Enabled: true, Cost: []json.RawMessage{},
+		Name: model.ID, Status: "active",
 		Capabilities: modelCapabilities{true, []string{"text", "image"}, []string{"text"}},
 		Time:         map[string]int64{"released": 0},
 		Limit:        map[string]int{"context": 200_000, "output": 32_000},
 	}
-	_ = json.Unmarshal(model.JSON, &info) // What does not fit keeps its default.
+	var entry struct {
+		Disabled bool
+		Cost     json.RawMessage
+	}
+	// What does not fit keeps its default.
+	_, _ = json.Unmarshal(model.JSON, &info), json.Unmarshal(model.JSON, &entry)
+	info.Enabled, info.Cost = !entry.Disabled, prices(entry.Cost)
 	info.ID, info.ModelID, info.ProviderID, info.Package = model.ID, cmp.Or(info.ModelID, model.ID), provider.ID, provider.Package
 	info.Settings, info.Headers, info.Body = overlay(provider.Settings, info.Settings), overlay(provider.Headers, info.Headers), overlay(provider.Body, info.Body)
 	if info.Variants == nil {
@@ -97,22 +126,58 @@ func models(in *engine.Instance) []modelInfo {
 	for _, provider := range in.Config.Providers {
 		described := describeProvider(provider)
 		for _, model := range provider.Models {
-			list = append(list, describeModel(described, model))
+			if info := describeModel(described, model); info.Enabled {
+				list = append(list, info)
+			}
 		}
 	}
 	return list
 }
 
-func (d *Dialect) listModels(_ *api.Call, in *engine.Instance) (any, error) { return models(in), nil }
-
-func (d *Dialect) defaultModel(_ *api.Call, in *engine.Instance) (any, error) {
-	chosen := in.DefaultModel()
+func findModel(in *engine.Instance, ref config.ModelRef) *modelInfo {
 	for _, model := range models(in) {
-		if model.ProviderID == chosen.Provider && model.ID == chosen.ID {
-			return model, nil
+		if model.ProviderID == ref.Provider && model.ID == ref.ID {
+			return &model
 		}
 	}
-	return nil, nil
+	return nil
+}
+
+// checkVariant refuses a variant that a known model lacks.
+func checkVariant(in *engine.Instance, ref config.ModelRef) *engine.Error {
+	if ref.Variant == "" || ref.Variant == defaultVariant {
+		return nil
+	}
+	if model := findModel(in, ref); model == nil || slices.ContainsFunc(model.Variants, func(v variant) bool { return v.ID == ref.Variant }) {
+		return nil
+	}
+	return &engine.Error{Kind: noVariant, Message: fmt.Sprintf("Variant unavailable for %s/%s: %s", ref.Provider, ref.ID, ref.Variant)}
+}
+
+// listModels lists the chat models, which are all that the fake has.
+func (d *Dialect) listModels(call *api.Call, in *engine.Instance) (any, error) {
+	if types := call.URL.Query()["types"]; types != nil && !slices.Contains(types, "chat") {
+		return []modelInfo{}, nil
+	}
+	return models(in), nil
+}
+
+func (d *Dialect) defaultModel(_ *api.Call, in *engine.Instance) (any, error) {
+	return findModel(in, in.DefaultModel()), nil
+}
+
+func (d *Dialect) listProviders(_ *api.Call, in *engine.Instance) (any, error) {
+	return api.List(in.Config.Providers, describeProvider), nil
+}
+
+func (d *Dialect) getProvider(call *api.Call, in *engine.Instance) (any, error) {
+	id := call.Vars["providerID"]
+	for _, provider := range in.Config.Providers {
+		if provider.ID == id {
+			return describeProvider(provider), nil
+		}
+	}
+	return nil, notFound("Provider", "Provider not found: "+id, "providerID", id)
 }
 
 func baseURL(in *engine.Instance, providerID string) (url string) {

@@ -1,9 +1,15 @@
 package v2
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
+	"github.com/seatcheck/seatcheck/internal/opencodeid"
 )
 
 type permissionInfo struct {
@@ -37,27 +43,100 @@ func (d *Dialect) Asked(p *engine.Permission) {
 
 // Replied implements [engine.Dialect].
 func (d *Dialect) Replied(p *engine.Permission) {
-	d.emit(p.Session, "permission.replied", api.RepliedOf(p))
+	where := scope(d.Instance(p.Session.Directory) != nil)
+	d.Publish(p.Session, d.envelope(p.Session, where, "permission.replied", api.RepliedOf(p)).event())
 }
 
-// authorize has the rules, then the plugins, then the user decide on a tool's request.
-func (d *Dialect) authorize(s *engine.Step, p *engine.Permission, ask bool) error {
+// permissionFor is a tool call's request for one resource.
+func permissionFor(s *engine.Step, call *engine.Part, resource string) *engine.Permission {
+	return &engine.Permission{
+		Session: s.Session, Agent: s.Agent, MessageID: s.Message.ID, CallID: call.CallID,
+		Action: call.Tool, Resources: []string{resource}, Save: []string{resource},
+	}
+}
+
+// evaluate has the rules, then the plugins decide on a request. A denial by the rules is final.
+func evaluate(ctx context.Context, in *engine.Instance, p *engine.Permission, effect string) (string, error) {
+	if effect == engine.Deny {
+		return effect, nil
+	}
 	payload := struct {
 		about
-		Agent     string      `json:"agent"`
-		Action    string      `json:"action"`
-		Resources []string    `json:"resources"`
-		Source    *askingCall `json:"source,omitempty"`
-		Effect    string      `json:"effect"`
-	}{about{p.Session.ID}, p.Agent, p.Action, p.Resources, describePermission(p).Source, s.Instance.Effect(p)}
+		Agent     string       `json:"agent,omitempty"`
+		Action    string       `json:"action"`
+		Resources []string     `json:"resources"`
+		Metadata  shape.Object `json:"metadata,omitzero"`
+		Source    *askingCall  `json:"source,omitempty"`
+		Effect    string       `json:"effect"`
+	}{about{p.Session.ID}, p.Agent, p.Action, p.Resources, p.Metadata, describePermission(p).Source, effect}
+	err := engine.Hook(ctx, in, control.Point{Session: p.Session.ID, Name: "permission.evaluate"}, &payload)
+	return payload.Effect, err
+}
+
+// authorize settles a tool call's request. ask overrides the rules.
+func (d *Dialect) authorize(s *engine.Step, p *engine.Permission, ask bool) error {
+	effect := s.Instance.Effect(p)
 	if ask {
-		payload.Effect = engine.Ask
+		effect = engine.Ask
 	}
-	if err := turnHook(s.Turn, "permission.evaluate", &payload); err != nil {
+	effect, err := evaluate(s.Ctx, s.Instance, p, effect)
+	if err != nil {
 		return err
 	}
 	defer d.Withdraw(p)
-	return d.Authorize(s.Ctx, p, payload.Effect)
+	switch refusal := s.AsError(d.Authorize(s.Ctx, p, effect)); {
+	case refusal == nil:
+		return nil
+	case refusal.Kind == engine.Denied:
+		return &engine.Error{Kind: engine.Denied, Message: "Permission denied: " + p.Action}
+	case refusal.Kind == engine.Rejected:
+		return &engine.Error{Kind: engine.Rejected, Message: "The user declined this tool call"}
+	default:
+		return refusal
+	}
+}
+
+type permissionBody struct {
+	ID        string       `json:"id,omitempty" shape:"prefix=per,as=Permission.ID"`
+	Action    string       `json:"action"`
+	Resources []string     `json:"resources"`
+	Save      []string     `json:"save,omitempty" shape:"notnull"`
+	Metadata  shape.Object `json:"metadata,omitempty" shape:"notnull"`
+	Source    askingCall   `json:"source,omitzero" shape:"notnull,as=Permission.Source"`
+	Agent     string       `json:"agent,omitempty" shape:"as=Agent.ID"`
+}
+
+// createPermission evaluates a client's request, and lists it if the user must be asked.
+func (d *Dialect) createPermission(call *api.Call, s *engine.Session, sent permissionBody) (any, error) {
+	in := d.Open(s.Directory)
+	p := &engine.Permission{
+		ID: cmp.Or(sent.ID, d.IDs.Ascending(opencodeid.Permission)), Session: s, Agent: cmp.Or(sent.Agent, s.Agent, in.DefaultAgent()),
+		Action: sent.Action, Resources: sent.Resources, Save: sent.Save, Metadata: sent.Metadata,
+		MessageID: sent.Source.MessageID, CallID: sent.Source.ID,
+	}
+	effect := engine.Deny
+	if in.FindAgent(p.Agent) != nil {
+		effect = in.Effect(p)
+	}
+	effect, err := evaluate(call.Context(), in, p, effect)
+	if err != nil {
+		return nil, err
+	}
+	if effect == engine.Ask {
+		if len(d.Permissions(func(other *engine.Permission) bool { return other.ID == p.ID })) > 0 {
+			return nil, fmt.Errorf("the permission request %s is already pending", p.ID)
+		}
+		d.Request(p)
+	}
+	return data{Data: map[string]string{"id": p.ID, "effect": effect}}, nil
+}
+
+func (d *Dialect) pendingAt(in *engine.Instance) []*engine.Permission {
+	return d.Permissions(func(p *engine.Permission) bool { return p.Session.Directory == in.Directory })
+}
+
+func (d *Dialect) listRequests(_ *api.Call, in *engine.Instance) (any, error) {
+	return api.List(d.pendingAt(in), describePermission), nil
 }
 
 func (d *Dialect) pendingIn(s *engine.Session) []*engine.Permission {
@@ -79,6 +158,14 @@ func (d *Dialect) permission(call *api.Call, s *engine.Session) (*engine.Permiss
 		}
 	}
 	return nil, notFound("Permission", "Permission request not found: "+id, "requestID", id)
+}
+
+func (d *Dialect) getPermission(call *api.Call, s *engine.Session) (any, error) {
+	p, err := d.permission(call, s)
+	if err != nil {
+		return nil, err
+	}
+	return data{Data: describePermission(p)}, nil
 }
 
 type replyBody struct {

@@ -2,6 +2,7 @@ package v2
 
 import (
 	"cmp"
+	"path/filepath"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/config"
@@ -12,28 +13,35 @@ import (
 
 // sessionState is what only this line knows of a session.
 type sessionState struct {
-	nextSeq    int
-	outcome    string
-	busy, idle time.Time
-	lastEnd    *engine.Event
-	instructed bool
+	nextSeq      int
+	outcome      string
+	busy, idle   time.Time
+	lastEnd      *engine.Event
+	viewed       int64
+	fork         *forkInfo
+	revert       *revertInfo
+	instructions instructions
+	// steerOnly keeps the next execution from taking queued prompts in.
+	steerOnly bool
 }
 
 func stateOf(s *engine.Session) *sessionState { return engine.DetailOf[sessionState](&s.Detail) }
 
 type sessionInfo struct {
-	ID          string        `json:"id"`
+	ID          string        `json:"id" shape:"prefix=ses"`
 	ParentID    string        `json:"parentID,omitempty"`
+	Fork        *forkInfo     `json:"fork,omitempty"`
 	ProjectID   string        `json:"projectID"`
 	Agent       string        `json:"agent,omitempty"`
 	Model       *api.ModelRef `json:"model,omitempty"`
-	Cost        int           `json:"cost"`
+	Cost        float64       `json:"cost"`
 	Tokens      api.Tokens    `json:"tokens"`
 	Outcome     string        `json:"outcome,omitempty"`
 	Time        sessionTime   `json:"time"`
 	Title       string        `json:"title,omitempty"`
 	Metadata    shape.Object  `json:"metadata,omitzero"`
 	Permissions []rule        `json:"permissions,omitzero"`
+	Revert      *revertInfo   `json:"revert,omitempty"`
 	Location    locationRef   `json:"location"`
 }
 
@@ -42,6 +50,7 @@ type sessionTime struct {
 	Updated  int64 `json:"updated"`
 	Busy     int64 `json:"busy,omitempty"`
 	Idle     int64 `json:"idle,omitempty"`
+	Viewed   int64 `json:"viewed,omitempty"`
 	Archived int64 `json:"archived,omitempty"`
 }
 
@@ -59,32 +68,35 @@ func fromWire(rules []rule) []config.Rule {
 	return api.Map(rules, func(r rule) config.Rule { return config.Rule(r) })
 }
 
-func describeSession(s *engine.Session) sessionInfo {
+func (d *Dialect) describeSession(s *engine.Session) sessionInfo {
 	state := stateOf(s)
 	info := sessionInfo{
 		ID: s.ID, ParentID: s.ParentID, ProjectID: projectID(s.Directory), Agent: s.Agent, Model: api.RefOf(s.Model),
 		Tokens: api.TokensOf(s.Tokens), Outcome: state.outcome, Title: s.Title, Metadata: s.Metadata,
-		Permissions: rulesOf(s.Rules), Location: locationRef{s.Directory},
+		Permissions: rulesOf(s.Rules), Location: locationRef{s.Directory}, Fork: state.fork, Revert: state.revert,
 		Time: sessionTime{
 			Created: s.Created.UnixMilli(), Updated: s.Updated.UnixMilli(), Archived: engine.Millis(s.Archived),
-			Busy: engine.Millis(state.busy), Idle: engine.Millis(state.idle),
+			Busy: engine.Millis(state.busy), Idle: engine.Millis(state.idle), Viewed: state.viewed,
 		},
 	}
 	if info.Model != nil {
-		info.Model.Variant = cmp.Or(info.Model.Variant, "default")
+		info.Model.Variant = cmp.Or(info.Model.Variant, defaultVariant)
+	}
+	if d.early {
+		info.Time.Busy = 0
 	}
 	return info
 }
 
 type createBody struct {
-	ID          string        `json:"id,omitempty" shape:"prefix=ses"`
-	ParentID    string        `json:"parentID,omitempty" shape:"prefix=ses"`
+	ID          string        `json:"id,omitempty" shape:"prefix=ses,as=Session.ID"`
+	ParentID    string        `json:"parentID,omitempty" shape:"prefix=ses,as=Session.ID"`
 	Title       string        `json:"title,omitempty"`
-	Agent       string        `json:"agent,omitempty"`
-	Model       *api.ModelRef `json:"model,omitempty"`
-	Location    *locationRef  `json:"location,omitempty"`
-	Metadata    shape.Object  `json:"metadata,omitempty"`
-	Permissions []rule        `json:"permissions,omitempty"`
+	Agent       string        `json:"agent,omitempty" shape:"as=Agent.ID"`
+	Model       *api.ModelRef `json:"model,omitempty" shape:"as=Model.Ref"`
+	Location    *locationRef  `json:"location,omitempty" shape:"as=Location.PublicRef"`
+	Metadata    shape.Object  `json:"metadata,omitempty" shape:"as=Session.Metadata"`
+	Permissions []rule        `json:"permissions,omitempty" shape:"as=Permission.Ruleset,of=Permission.Rule"`
 }
 
 // createSession returns the existing session for an id that is taken.
@@ -94,14 +106,14 @@ func (d *Dialect) createSession(call *api.Call) (any, error) {
 		return nil, err
 	}
 	if s := d.Session(sent.ID); s != nil {
-		return data{Data: describeSession(s)}, nil
+		return data{Data: d.describeSession(s)}, nil
 	}
 	s := &engine.Session{
 		ID: sent.ID, ParentID: sent.ParentID, Title: sent.Title, Agent: sent.Agent, Model: sent.Model.Config(),
 		Metadata: sent.Metadata, Rules: fromWire(sent.Permissions), Directory: d.Source.Directory,
 	}
 	if sent.Location != nil {
-		s.Directory = sent.Location.Directory
+		s.Directory = filepath.Clean(sent.Location.Directory)
 	}
 	if sent.ParentID != "" {
 		parent := d.Session(sent.ParentID)
@@ -111,7 +123,7 @@ func (d *Dialect) createSession(call *api.Call) (any, error) {
 		inherit(s, parent)
 	}
 	d.addSession(s)
-	return data{Data: describeSession(s)}, nil
+	return data{Data: d.describeSession(s)}, nil
 }
 
 // inherit gives a child what it takes from its parent. The environment is not among it.
@@ -145,14 +157,11 @@ func (d *Dialect) addSession(s *engine.Session) {
 		about{s.ID}, s.Slug, d.Version, project.ID, s.ParentID, locationRef{s.Directory}, "",
 		s.Title, s.Agent, s.Metadata, api.RefOf(s.Model), rulesOf(s.Rules),
 	})
+	d.remindOfPlan(s, "")
 }
 
 func (d *Dialect) getSession(_ *api.Call, s *engine.Session) (any, error) {
-	return data{Data: describeSession(s)}, nil
-}
-
-func (d *Dialect) listSessions(*api.Call) (any, error) {
-	return page{Data: api.List(d.Sessions(func(*engine.Session) bool { return true }), describeSession)}, nil
+	return data{Data: d.describeSession(s)}, nil
 }
 
 func (d *Dialect) activeSessions(*api.Call) (any, error) {
@@ -163,53 +172,20 @@ func (d *Dialect) activeSessions(*api.Call) (any, error) {
 	return data{Data: active}, nil
 }
 
-type updateBody struct {
-	Title *string `json:"title,omitempty"`
-}
-
-func (d *Dialect) updateSession(_ *api.Call, s *engine.Session, sent updateBody) (any, error) {
-	if sent.Title != nil {
-		d.rename(s, *sent.Title)
+// removeSession stops the turns of a session and its descendants, and removes them.
+func (d *Dialect) removeSession(call *api.Call, s *engine.Session) (any, error) {
+	d.stopFamily(call, s)
+	if d.Session(s.ID) == s {
+		d.RemoveSession(s, func(removed *engine.Session) { d.tell(removed, outside, "session.deleted", struct{}{}) })
 	}
 	return nil, nil
 }
 
-func (d *Dialect) rename(s *engine.Session, title string) {
-	s.Title, s.Updated = title, time.Now()
-	d.emit(s, "session.renamed", struct {
-		about
-		Title string `json:"title"`
-	}{about{s.ID}, title})
-}
-
-func (d *Dialect) removeSession(call *api.Call, s *engine.Session) (any, error) {
+func (d *Dialect) stopFamily(call *api.Call, s *engine.Session) {
 	if turn := s.Abort(engine.Aborted); turn != nil {
 		d.Await(call.Context(), turn.Wound)
 	}
-	d.RemoveSession(s, func(removed *engine.Session) { d.emit(removed, "session.deleted", about{removed.ID}) })
-	return nil, nil
-}
-
-type modelBody struct {
-	Model api.ModelRef `json:"model"`
-}
-
-func (d *Dialect) switchModel(_ *api.Call, s *engine.Session, sent modelBody) (any, error) {
-	s.Model = sent.Model.Config()
-	d.record(s, "model-switched", sent)
-	d.emit(s, "session.model.selected", struct {
-		about
-		modelBody
-	}{about{s.ID}, sent})
-	return nil, nil
-}
-
-type environmentBody struct {
-	Variables map[string]string `json:"variables"`
-}
-
-// setEnvironment replaces the environment of the session's commands. It does not merge.
-func (d *Dialect) setEnvironment(_ *api.Call, s *engine.Session, sent environmentBody) (any, error) {
-	s.Env = sent.Variables
-	return nil, nil
+	for _, child := range d.Children(s) {
+		d.stopFamily(call, child)
+	}
 }

@@ -5,24 +5,37 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
+	"github.com/seatcheck/seatcheck/internal/opencodeid"
+)
+
+const (
+	defaultShellTimeout = 120_000 // milliseconds
+	noOutput            = "(no output)"
 )
 
 type shellInfo struct {
-	ID       string         `json:"id"`
-	Status   string         `json:"status"`
-	Command  string         `json:"command"`
-	Cwd      string         `json:"cwd"`
-	Shell    string         `json:"shell"`
-	File     string         `json:"file"`
-	Metadata map[string]any `json:"metadata"`
-	Time     shellTime      `json:"time"`
-	PID      int            `json:"pid,omitempty"`
-	Exit     *int           `json:"exit,omitempty"`
+	ID        string         `json:"id"`
+	Status    string         `json:"status"`
+	Command   string         `json:"command"`
+	Cwd       string         `json:"cwd"`
+	Shell     string         `json:"shell"`
+	File      string         `json:"file"`
+	Metadata  map[string]any `json:"metadata"`
+	Time      shellTime      `json:"time"`
+	PID       int            `json:"pid,omitempty"`
+	Exit      *int           `json:"exit,omitempty"`
+	directory string
 }
 
 type shellTime struct {
@@ -41,13 +54,17 @@ type invocation struct {
 
 // invoke settles what a command gets: the session's environment or else the server's,
 // as the plugins edit it.
-func (d *Dialect) invoke(ctx context.Context, in *engine.Instance, s *engine.Session, command string) (invocation, error) {
+func (d *Dialect) invoke(ctx context.Context, in *engine.Instance, s *engine.Session, planned invocation) (invocation, error) {
 	env := maps.Clone(s.Env)
 	if env == nil {
 		env = d.Environment()
+		if !d.early {
+			loopback := cmp.Or(env["NO_PROXY"], env["no_proxy"], "127.0.0.1,localhost,::1")
+			env["NO_PROXY"], env["no_proxy"] = loopback, loopback
+		}
 	}
 	env["TERM"], env["OPENCODE_TERMINAL"] = "xterm-256color", "1"
-	planned := invocation{command, s.Directory, 120_000, cmp.Or(d.Source.Getenv("SHELL"), "/usr/bin/bash"), env}
+	planned.Shell, planned.Env = cmp.Or(d.Source.Getenv("SHELL"), "/usr/bin/bash"), env
 	err := engine.Hook(ctx, in, control.Point{Session: s.ID, Name: "shell.create.before"}, &planned)
 	if planned.Env == nil {
 		planned.Env = map[string]string{}
@@ -55,14 +72,17 @@ func (d *Dialect) invoke(ctx context.Context, in *engine.Instance, s *engine.Ses
 	return planned, err
 }
 
-func (d *Dialect) createShell(s *engine.Session, planned invocation, metadata map[string]any) shellInfo {
+func (d *Dialect) createShell(s *engine.Session, planned invocation, metadata map[string]any) *shellInfo {
 	id := d.IDs.Ascending("sh")
-	info := shellInfo{
+	info := &shellInfo{
 		ID: id, Status: "running", Command: planned.Command, Cwd: planned.Cwd, Shell: planned.Shell, Metadata: metadata,
 		File: filepath.Join(d.Source.Getenv("HOME"), ".local/share/opencode/shell", projectID(s.Directory), id+".out"),
-		Time: shellTime{Started: time.Now().UnixMilli()},
+		Time: shellTime{Started: time.Now().UnixMilli()}, directory: s.Directory,
 	}
-	d.announce(s.Directory, "shell.created", map[string]shellInfo{"info": info})
+	d.announce(s.Directory, "shell.created", map[string]*shellInfo{"info": info})
+	// The fake does not learn a command's process id, so its own stands in.
+	info.PID = os.Getpid()
+	d.shells = append(d.shells, info)
 	return info
 }
 
@@ -72,31 +92,132 @@ type shellEnd struct {
 	Status string `json:"status,omitempty"`
 }
 
+func (d *Dialect) endShell(info *shellInfo, status string, exit *int) {
+	info.Status, info.Exit, info.Time.Completed = status, exit, time.Now().UnixMilli()
+	d.shells = slices.DeleteFunc(d.shells, func(other *shellInfo) bool { return other == info })
+	d.announce(info.directory, "shell.exited", shellEnd{info.ID, exit, status})
+}
+
+// listShells lists the commands that are running.
+func (d *Dialect) listShells(_ *api.Call, in *engine.Instance) (any, error) {
+	return slices.DeleteFunc(append([]*shellInfo{}, d.shells...), func(info *shellInfo) bool { return info.directory != in.Directory }), nil
+}
+
+func (i invocation) command() engine.Command {
+	return engine.Command{Line: i.Command, Dir: i.Cwd, Env: i.Env}
+}
+
+// report is a command's output as the model gets it.
+func report(output string, exit int) []string {
+	if exit == 0 {
+		return []string{cmp.Or(output, noOutput)}
+	}
+	return []string{cmp.Or(output, noOutput), fmt.Sprintf("Exited with code %d", exit)}
+}
+
 type shellInput struct {
 	Command string `json:"command"`
+	Workdir string `json:"workdir,omitempty"`
+	Timeout *int   `json:"timeout,omitempty"`
 }
 
 func (d *Dialect) shellTool(s *engine.Step, call *engine.Part, input shellInput) error {
-	planned, err := d.invoke(s.Ctx, s.Instance, s.Session, input.Command)
+	planned, err := d.invoke(s.Ctx, s.Instance, s.Session, invocation{
+		Command: input.Command, Cwd: resolve(s.Session.Directory, input.Workdir), Timeout: *cmp.Or(input.Timeout, new(defaultShellTimeout)),
+	})
 	if err != nil {
 		return err
 	}
-	if err := d.authorize(s, s.ShellPermission(call, planned.Command), call.Ask); err != nil {
-		return err
+	if request := s.ShellPermission(call, planned.Command); call.Ask || len(request.Resources) > 0 {
+		if err := d.authorize(s, request, call.Ask); err != nil {
+			return err
+		}
 	}
-	maps.Copy(planned.Env, map[string]string{"AGENT": "1", "AI_AGENT": "opencode", "OPENCODE": "1", "OPENCODE_SESSION_ID": s.Session.ID})
+	maps.Copy(planned.Env, map[string]string{
+		"AGENT": "1", "AI_AGENT": cmp.Or(planned.Env["AI_AGENT"], "opencode"), "OPENCODE": "1", "OPENCODE_SESSION_ID": s.Session.ID,
+	})
 	shell := d.createShell(s.Session, planned, map[string]any{"sessionID": s.Session.ID})
 	d.progress(s, call, map[string]any{"shellID": shell.ID})
-	output, exit := d.RunCommand(s.Ctx, s.Session, engine.Command{Line: planned.Command, Dir: planned.Cwd, Env: planned.Env})
-	if s.Stopped() {
-		d.announce(s.Session.Directory, "shell.exited", shellEnd{ID: shell.ID, Status: "killed"})
-		d.announce(s.Session.Directory, "shell.deleted", shellEnd{ID: shell.ID})
+	ctx, cancel := context.WithTimeout(s.Ctx, time.Duration(cmp.Or(planned.Timeout, math.MaxInt32))*time.Millisecond)
+	defer cancel()
+	output, exit := d.RunCommand(ctx, s.Session, planned.command())
+	call.Metadata = map[string]any{"status": "completed", "truncated": false}
+	switch {
+	case s.Stopped():
+		d.endShell(shell, "killed", nil)
+		d.announce(shell.directory, "shell.deleted", shellEnd{ID: shell.ID})
 		return s.Err
-	}
-	d.announce(s.Session.Directory, "shell.exited", shellEnd{shell.ID, &exit, "exited"})
-	call.Text, call.Metadata = cmp.Or(output, "(no output)"), map[string]any{"status": "completed", "truncated": false, "exit": exit}
-	if exit != 0 {
-		call.Text += fmt.Sprintf("\nExited with code %d", exit)
+	case ctx.Err() != nil:
+		d.endShell(shell, "timeout", nil)
+		call.Metadata["timeout"] = true
+		setContent(call, fmt.Sprintf("%s\n\nCommand exceeded timeout of %d ms. Retry with a larger timeout if the command is expected to take longer.",
+			cmp.Or(output, noOutput), planned.Timeout), "Timed out before completion")
+	default:
+		d.endShell(shell, "exited", &exit)
+		call.Metadata["exit"] = exit
+		setContent(call, report(output, exit)...)
 	}
 	return nil
+}
+
+type shellBody struct {
+	itemID
+	Command string `json:"command"`
+}
+
+type shellOutput struct {
+	Output    string `json:"output"`
+	Cursor    int    `json:"cursor"`
+	Size      int    `json:"size"`
+	Truncated bool   `json:"truncated"`
+}
+
+type shellFields struct {
+	Metadata map[string]bool `json:"metadata"`
+	ShellID  string          `json:"shellID"`
+	Command  string          `json:"command"`
+	Status   string          `json:"status"`
+	Exit     *int            `json:"exit,omitempty"`
+	Output   *shellOutput    `json:"output,omitempty"`
+}
+
+// runUserShell runs a user's command, and parks a note of it for the model.
+func (d *Dialect) runUserShell(call *api.Call, s *engine.Session, sent shellBody) (any, error) {
+	in, err := d.open(call, s.Directory, true)
+	if err != nil {
+		return nil, err
+	}
+	if d.Message(sent.ID) != nil {
+		return nil, fmt.Errorf("the message %s is already stored", sent.ID)
+	}
+	planned, err := d.invoke(d.Life(), in, s, invocation{Command: sent.Command, Cwd: s.Directory})
+	if err != nil {
+		return nil, err
+	}
+	shell := d.createShell(s, planned, map[string]any{"sessionID": s.ID, "background": true})
+	started := d.envelope(s, inside, "session.shell.started", map[string]any{"sessionID": s.ID, "shell": shell})
+	if sent.ID != "" {
+		started.ID = opencodeid.Event + strings.TrimPrefix(sent.ID, opencodeid.Message)
+	}
+	d.Publish(s, started.event())
+	fields := &shellFields{Metadata: map[string]bool{"background": true}, ShellID: shell.ID, Command: shell.Command, Status: shell.Status}
+	m := d.record(s, started, userShell, fields)
+
+	output, exit := d.RunUserCommand(d.Life(), s, planned.command())
+	d.endShell(shell, "exited", &exit)
+	m.Completed, fields.Status, fields.Exit, fields.Output = time.Now(), shell.Status, &exit, &shellOutput{output, len(output), len(output), false}
+	d.tell(s, inside, "session.shell.ended", map[string]any{"shell": shell, "output": fields.Output})
+	d.Enqueue(d.newSynthetic(s, "", shellNote(shell, output)))
+	return nil, nil
+}
+
+func shellNote(shell *shellInfo, output string) syntheticPayload {
+	return syntheticPayload{
+		Text: fmt.Sprintf("The following shell command was executed by the user:\n<shell id=\"%s\" state=\"completed\" command=\"%s\">\n%s\n</shell>",
+			shell.ID, shell.Command, strings.Join(report(output, *shell.Exit), "\n\n")),
+		Metadata: shape.Object{
+			"source": api.JSON("shell"), "shellID": api.JSON(shell.ID), "state": api.JSON("completed"),
+			"truncated": api.JSON(false), "exit": api.JSON(shell.Exit),
+		},
+	}
 }

@@ -2,7 +2,9 @@ package v2
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
@@ -29,11 +31,21 @@ func (d *Dialect) StepStarted(*engine.Step) {}
 
 // Prepare implements [engine.Dialect].
 func (d *Dialect) Prepare(s *engine.Step, request *script.Request) error {
-	request.Tools = s.Offer(builtinTools)
+	furnish(s.Turn, request)
 	if err := editContext(s.Turn, request); err != nil {
 		return err
 	}
 	return requestHook(s.Turn)
+}
+
+// furnish gives a model call the session's instructions and its tools, with execute last.
+func furnish(t *engine.Turn, request *script.Request) {
+	request.System = append(request.System, stateOf(t.Session).instructions.system...)
+	request.Tools = t.Offer(builtinTools)
+	if at := slices.IndexFunc(request.Tools, func(tool script.Tool) bool { return tool.Name == "execute" }); at >= 0 {
+		execute := request.Tools[at]
+		request.Tools = append(slices.Delete(request.Tools, at, at+1), execute)
+	}
 }
 
 // Answering implements [engine.Dialect].
@@ -41,16 +53,16 @@ func (d *Dialect) Answering(s *engine.Step) {
 	if s.Answered && len(s.Message.Parts) == 0 {
 		responseHook(s.Turn, http.StatusOK)
 	}
-	if d.Message(s.Message.ID) == nil {
-		d.Append(s.Message)
-	}
-	detailOf(s.Message).retry = nil
+	s.Session.Updated, detailOf(s.Message).retry = time.Now(), nil
 	d.emit(s.Session, "session.step.started", struct {
 		aboutStep
 		Agent   string        `json:"agent"`
 		Model   *api.ModelRef `json:"model"`
 		Started int64         `json:"started"`
 	}{stepOf(s), s.Agent, api.RefOf(s.Turn.Model), s.Message.Created.UnixMilli()})
+	if d.Message(s.Message.ID) == nil {
+		d.file(s.Message)
+	}
 }
 
 type decision struct {
@@ -87,87 +99,106 @@ func (d *Dialect) Retry(s *engine.Step, failure *engine.Error) (time.Duration, b
 
 type streamData struct {
 	aboutStep
-	// Ordinal counts a step's texts and its reasonings apart.
+	// Ordinal is always 0: a step has at most one text and one reasoning.
 	Ordinal int             `json:"ordinal"`
 	Delta   string          `json:"delta,omitempty"`
 	Text    *string         `json:"text,omitempty"`
 	Native  json.RawMessage `json:"native,omitempty"`
 }
 
-func streamOf(s *engine.Step, part *engine.Part) streamData {
-	data := streamData{aboutStep: stepOf(s)}
-	for _, earlier := range s.Message.Parts {
-		if earlier == part {
-			break
-		}
-		if earlier.Kind == part.Kind {
-			data.Ordinal++
-		}
-	}
-	return data
-}
-
 func (d *Dialect) emitEdge(s *engine.Step, part *engine.Part, edge string, text *string) {
-	data := streamOf(s, part)
-	if data.Text = text; part.Kind == engine.Reasoning {
+	data := streamData{aboutStep: stepOf(s), Text: text}
+	if part.Kind == engine.Reasoning {
 		data.Native = reasoningNative
 	}
 	d.emit(s.Session, "session."+string(part.Kind)+"."+edge, data)
 }
 
-// SwitchPart implements [engine.Dialect]. Text starts before the reasoning ahead of it ends.
-func (d *Dialect) SwitchPart(s *engine.Step, ended, started *engine.Part) {
-	if started != nil && started.Kind != engine.Tool {
+// SwitchPart implements [engine.Dialect].
+func (d *Dialect) SwitchPart(s *engine.Step, _, started *engine.Part) {
+	d.Stalled(s)
+	if started.Kind == engine.Tool {
+		d.emitTool(s, started, "input.started", callData{Name: started.Tool})
+	} else {
 		d.emitEdge(s, started, "started", nil)
 	}
-	if ended != nil {
-		d.emitEdge(s, ended, "ended", &ended.Text)
-	}
-	if started != nil && started.Kind == engine.Tool {
-		d.emitCall(s, started)
-	}
 }
 
-// Delta implements [engine.Dialect].
+// Delta implements [engine.Dialect]. Text is merged until something else happens.
 func (d *Dialect) Delta(s *engine.Step, part *engine.Part, text string) {
-	data := streamOf(s, part)
-	data.Delta = text
-	d.emit(s.Session, "session."+string(part.Kind)+".delta", data)
+	if part.Kind == engine.Text {
+		detailOf(s.Message).unsent += text
+	} else {
+		d.emit(s.Session, "session.reasoning.delta", streamData{aboutStep: stepOf(s), Delta: text})
+	}
 }
 
-// Streamed implements [engine.Dialect].
-func (d *Dialect) Streamed(s *engine.Step) { d.emit(s.Session, "session.step.streamed", stepOf(s)) }
+// Stalled implements [engine.Dialect].
+func (d *Dialect) Stalled(s *engine.Step) {
+	if state := detailOf(s.Message); state.unsent != "" {
+		d.emit(s.Session, "session.text.delta", streamData{aboutStep: stepOf(s), Delta: state.unsent})
+		state.unsent = ""
+	}
+}
 
-// StepEnded implements [engine.Dialect].
+// Streamed implements [engine.Dialect]. The reasoning ends first, and the text last.
+func (d *Dialect) Streamed(s *engine.Step) {
+	if part := s.Message.Part(engine.Reasoning); part != nil {
+		part.Ended = time.Now()
+		d.emitEdge(s, part, "ended", &part.Text)
+	}
+	for _, call := range s.Message.Parts {
+		if call.Kind == engine.Tool {
+			d.emitCall(s, call)
+		}
+	}
+	if part := s.Message.Part(engine.Text); part != nil {
+		d.Stalled(s)
+		part.Ended = time.Now()
+		d.emitEdge(s, part, "ended", &part.Text)
+	}
+	d.emit(s.Session, "session.step.streamed", stepOf(s))
+}
+
+// StepEnded implements [engine.Dialect]. A step that is interrupted between two attempts
+// stays open for good.
 func (d *Dialect) StepEnded(s *engine.Step) {
 	m := s.Message
-	if d.Message(m.ID) == nil {
-		if !s.Err.Interrupted() {
-			return
-		}
+	detailOf(m).retry = nil
+	if unseen := d.Message(m.ID) == nil; s.Retrying || (unseen && !s.Err.Interrupted()) {
+		return
+	} else if unseen {
 		d.Answering(s)
 	}
 	if s.Answered && m.Streamed.IsZero() {
-		if s.Open != nil {
-			s.Open.Ended = time.Now()
-			d.SwitchPart(s, s.Open, nil)
-		}
 		m.Streamed = time.Now()
 		d.Streamed(s)
 	}
+	m.Err = s.Err
 	for _, call := range m.Parts {
 		if call.Kind == engine.Tool && call.Ended.IsZero() {
-			d.settleCall(s, call, &engine.Error{Kind: engine.Aborted, Message: "Tool execution interrupted"})
+			d.settleCall(s, call, interruption(call))
+		}
+		if call.Err != nil && call.Err.Kind == locationClosed {
+			m.Err = call.Err
 		}
 	}
 	s.Complete()
-	s.Session.Updated, detailOf(m).retry = m.Completed, nil
+	s.Session.Updated = m.Completed
 	d.emitStepEnd(s)
+}
+
+func interruption(call *engine.Part) *engine.Error {
+	err := &engine.Error{Kind: engine.Aborted, Message: "Tool execution interrupted"}
+	if progress, _ := call.Detail.(map[string]any); call.Tool == "subagent" && progress != nil {
+		err.Message += fmt.Sprintf(" (sessionID: %s)", progress["sessionID"])
+	}
+	return err
 }
 
 func (d *Dialect) emitStepEnd(s *engine.Step) {
 	m := s.Message
-	if m.Err = s.Err; describeError(m.Err) != nil && describeError(m.Err).Type == "aborted" {
+	if m.Err != nil && describeError(m.Err).Type == "aborted" {
 		m.Err = &engine.Error{Kind: engine.Aborted, Message: "Step interrupted"}
 	}
 	kind, finish := "session.step.ended", m.Finish
@@ -186,9 +217,13 @@ func (d *Dialect) emitStepEnd(s *engine.Step) {
 }
 
 func (d *Dialect) emitUsage(s *engine.Session) {
-	d.emit(s, "session.usage.updated", struct {
-		about
-		Cost   int        `json:"cost"`
-		Tokens api.Tokens `json:"tokens"`
-	}{about{s.ID}, 0, api.TokensOf(s.Tokens)})
+	d.tell(s, outside, "session.usage.updated", usage{Tokens: new(api.TokensOf(s.Tokens)), Cost: new(0)})
+}
+
+// charge counts a model call that is no step. It takes a position that no event shows.
+func (d *Dialect) charge(s *engine.Session, tokens engine.Tokens) {
+	stateOf(s).nextSeq++
+	s.Tokens.Input += tokens.Input
+	s.Tokens.Output += tokens.Output
+	d.emitUsage(s)
 }

@@ -2,9 +2,12 @@ package v2
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
 )
@@ -22,14 +25,27 @@ type toolState struct {
 func stateOfCall(call *engine.Part) *toolState {
 	state := &toolState{Status: "completed", Input: call.Input, Metadata: call.Metadata}
 	switch {
+	case call.Ran.IsZero():
+		state.Status, state.Input = "streaming", json.RawMessage(`""`)
 	case call.Ended.IsZero():
 		state.Status, state.Metadata = "running", map[string]any{}
 	case call.Err != nil:
 		state.Status, state.Error = "error", describeError(call.Err)
 	default:
-		state.Content = []textContent{asText(call.Text)}
+		state.Content = contentOf(call)
 	}
 	return state
+}
+
+func contentOf(call *engine.Part) []textContent {
+	if call.Pieces == nil {
+		return []textContent{asText(call.Text)}
+	}
+	return api.List(call.Pieces, asText)
+}
+
+func setContent(call *engine.Part, pieces ...string) {
+	call.Pieces, call.Text = pieces, strings.Join(pieces, "\n")
 }
 
 // callData holds the keys of the events about a tool call.
@@ -52,7 +68,6 @@ func (d *Dialect) emitTool(s *engine.Step, call *engine.Part, kind string, data 
 
 func (d *Dialect) emitCall(s *engine.Step, call *engine.Part) {
 	call.Ran = time.Now()
-	d.emitTool(s, call, "input.started", callData{Name: call.Tool})
 	d.emitTool(s, call, "input.ended", callData{Text: string(call.Input)})
 	d.emitTool(s, call, "called", callData{Input: call.Input, Executed: new(false)})
 }
@@ -72,8 +87,8 @@ func (d *Dialect) Progress(s *engine.Step, call *engine.Part, _ string, metadata
 func (d *Dialect) RunTool(s *engine.Step, call *engine.Part) {
 	switch err := s.AsError(d.execute(s, call, false)); {
 	case err.Interrupted():
-	case err != nil && err.Kind == engine.Rejected:
-		d.settleCall(s, call, &engine.Error{Kind: engine.Rejected, Message: "The user declined this tool call"})
+	case err != nil && err.Kind == engine.Rejected && s.Instance.Ctx.Err() != nil:
+		d.settleCall(s, call, &engine.Error{Kind: locationClosed, Message: "Interaction cancelled because the location shut down"})
 	default:
 		d.settleCall(s, call, err)
 	}
@@ -82,7 +97,7 @@ func (d *Dialect) RunTool(s *engine.Step, call *engine.Part) {
 func (d *Dialect) settleCall(s *engine.Step, call *engine.Part, err *engine.Error) {
 	kind := "success"
 	if call.Ended, call.Err = time.Now(), err; err != nil {
-		kind, call.Text = "failed", ""
+		kind, call.Text = "failed", `{"error":`+plainJSON(describeError(err))+`,"content":[]}`
 		call.Metadata, _ = call.Detail.(map[string]any)
 	}
 	state := stateOfCall(call)
@@ -97,6 +112,8 @@ func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, input json.RawMess
 	switch call.Tool {
 	case "shell":
 		return withInput(d.shellTool, s, call, input)
+	case "question":
+		return withInput(d.questionTool, s, call, input)
 	case "subagent":
 		return withInput(d.subagentTool, s, call, input)
 	}
@@ -106,7 +123,8 @@ func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, input json.RawMess
 func withInput[T any](run func(*engine.Step, *engine.Part, T) error, s *engine.Step, call *engine.Part, input json.RawMessage) error {
 	var decoded T
 	if err := shape.Decode(input, &decoded); err != nil {
-		return misuse("Invalid arguments for tool %q:\n%v", call.Tool, err)
+		mismatch, _ := errors.AsType[*shape.Mismatch](err) // The input is valid JSON.
+		return badArguments(call.Tool, input, problem(strings.NewReplacer(`["`, ".", `"]`, "").Replace(mismatch.Path), mismatch.Problem))
 	}
 	return run(s, call, decoded)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -85,12 +84,12 @@ func completedHook(s *engine.Step, call *engine.Part, before toolHook, builtin b
 		toolHook
 		Status string     `json:"status"`
 		Result toolResult `json:"result"`
-	}{before, "completed", toolResult{call.Value, resultContent{asText(call.Text)}, call.Metadata}}
+	}{before, "completed", toolResult{call.Value, contentOf(call), call.Metadata}}
 	if !builtin {
 		delete(after.Result.Metadata, "truncated") // A plugin's result is measured after the hook.
 	}
 	err := turnHook(s.Turn, "tool.execute.after", &after)
-	call.Text = strings.Join(api.List(after.Result.Content, func(part textContent) string { return part.Text }), "\n")
+	setContent(call, api.List(after.Result.Content, func(part textContent) string { return part.Text })...)
 	call.Value, call.Metadata = after.Result.Output, map[string]any{"truncated": false}
 	maps.Copy(call.Metadata, after.Result.Metadata)
 	return err

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	mintedID = regexp.MustCompile(`\b[a-z]{2,5}_[0-9a-f]{12}[0-9A-Za-z]{14}\b|\bcall_[0-9A-Za-z]+\b|\berr_[0-9a-f]{8}\b` +
+	mintedID = regexp.MustCompile(`\b[a-z]{2,5}_[0-9a-f]{12}[0-9A-Za-z]{14}|\bcall_[0-9A-Za-z]+\b|\berr_[0-9a-f]{8}\b` +
 		`|\b[0-9a-f]{64}\b|\b[0-9a-f]{40}\b|\b[0-7][0-9A-HJKMNP-TV-Z]{25}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`)
 	cursor     = regexp.MustCompile(`\beyJ[\w-]{16,}(?:=|%3D)*`) // JSON in base64
 	date       = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z|\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT`)

@@ -94,11 +94,25 @@ func (s v2Session) hold(text string, steps ...step) *held {
 	return reply
 }
 
+// stall sends a prompt and returns once its answer has begun. It never goes on.
+func (s v2Session) stall(text string) {
+	s.Reply(say("half"), untilAborted)
+	s.send(text)
+	s.until("session.text.delta")
+}
+
 // v2Usage is the race in every 2.x step.
 var v2Usage = race{
 	Name:   "usage",
 	Events: []string{"session.usage.updated"},
 	Why:    "a session's usage is summed by a subscriber of its own, beside the turn's next step",
+}
+
+// v2Exit is the race in every 2.x command.
+var v2Exit = race{
+	Name:   "exit",
+	Events: []string{"shell.exited"},
+	Why:    "a command's result is handed to its caller before its exit is announced",
 }
 
 // v2Catalog is the race of any case in which a location loads.
@@ -115,6 +129,6 @@ var v2Catalog = race{
 // addV2 adds cases with the races that any on 2.x can meet.
 func addV2(cases ...one) {
 	for _, c := range cases {
-		add(racing(c, v2Usage, v2Catalog))
+		add(racing(c, v2Usage, v2Exit, v2Catalog))
 	}
 }

@@ -26,6 +26,14 @@ func init() {
 		v2Busy("both-at-a-tool", func(s v2Session) { s.send("a", v2Queue); s.send("b") }, step{Shell: "true"}),
 		v2Busy("failure", func(s v2Session) { s.send("a", v2Queue) }, fail(401)),
 		v2Busy("failure-parked", func(s v2Session) { s.send("a", `"resume":false`) }, fail(401)),
+		one{Name: "v2/busy/failure-after-steering", Play: func(p *player) {
+			s := v2Open(p)
+			reply := s.hold("first")
+			p.Reply(fail(401))
+			s.send("second")
+			reply.Release()
+			s.post("X/wait", "")
+		}},
 		v2Busy("same-id", func(s v2Session) { s.send("a", `"id":"msg_a"`); s.send("b", `"id":"msg_a"`, v2Queue) }),
 		v2Busy("cancel", func(s v2Session) {
 			s.send("a", `"id":"msg_a"`, v2Queue)

@@ -56,15 +56,16 @@ var v2Listings = []one{
 	}},
 	{Name: "v2/listing/builtin", Play: func(p *player) {
 		p.Get("/api/agent/explore")
-		for _, route := range []string{"skill", "integration", "plugin"} {
-			p.Note(route, v1Unrecorded(p, "/api/"+route).Get("{location,isList:data.@flatten.#(nothing)#}").Value())
+		for _, route := range []string{"skill", "integration"} {
+			list := v1Unrecorded(p, "/api/"+route)
+			p.Note(route, object{"location": list.Get("location").Value(), "empty": !list.Get("data.0").Exists()})
 		}
 	}},
 	{Name: "v2/listing/for-the-tui", Alone: true, Play: func(p *player) {
 		p.Write("project/b.txt", "")
 		p.Write("project/src/a.txt", "")
 		for _, route := range strings.Fields("location vcs project mcp mcp/resource reference shell form experimental/migration/v1 " +
-			"fs/list fs/list?path=src fs/list?path=missing fs/list?path=..") {
+			"fs/list fs/list?path=src fs/list?path=missing") {
 			p.Get("/api/" + route)
 		}
 		s := v2Open(p)
@@ -115,7 +116,9 @@ var v2Locations = []one{
 		p.Reply(v2Environment)
 		s.ask("show")
 	}},
-	{Name: "v2/location/reload-while-asking", Alone: true, Play: func(p *player) {
+	{Name: "v2/location/reload-while-asking", Alone: true, Races: []race{{
+		Name: "shutdown", Events: []string{"location.shutdown"}, Why: "the turn goes on while the location is still closing",
+	}}, Play: func(p *player) {
 		s := v2Create(p, v2Asks)
 		p.Reply(step{Shell: "true"})
 		s.send("hi")

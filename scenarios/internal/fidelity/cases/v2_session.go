@@ -69,7 +69,7 @@ var v2Sessions = []one{
 	{Name: "v2/session/remove", Play: func(p *player) {
 		s := v2Open(p)
 		child := v2Create(p, `{"parentID":"`+s.id+`"}`)
-		s.hold("hi")
+		s.stall("hi")
 		s.remove("")
 		child.get("")
 		s.remove("")
@@ -124,7 +124,11 @@ var v2Sessions = []one{
 	{Name: "v2/session/stats", Alone: true, Play: func(p *player) {
 		p.Reply(step{Shell: "true"})
 		v2With(p, "one", "two")
-		for _, query := range []string{"", "tools=none", "from=1&to=2&tools=detail", "from=2&to=1", "timezone=Nowhere", "project=nope&from=1", "tools=x"} {
+		for _, query := range []string{"", "tools=none"} {
+			stats := v1Unrecorded(p, "/api/experimental/session/stats?"+query).Get("data")
+			p.Note("all but the date", stats.Get("{sessions,subagents,prompts,steps,tools,activeDays,streak,models,range,\"daily\":activity.#.steps}").Value())
+		}
+		for _, query := range []string{"from=1&to=2&tools=detail", "from=2&to=1", "timezone=Nowhere", "project=nope&from=1", "tools=x"} {
 			p.Get("/api/experimental/session/stats?" + query)
 		}
 	}},

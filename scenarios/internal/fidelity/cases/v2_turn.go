@@ -86,9 +86,7 @@ var v2Interrupts = []one{
 	{Name: "v2/interrupt/idle", Play: func(p *player) { v2Open(p).post("/interrupt", "") }},
 	{Name: "v2/interrupt/text", Play: func(p *player) {
 		s := v2Open(p)
-		p.Reply(say("half"), untilAborted)
-		s.send("hi")
-		s.until("session.text.delta")
+		s.stall("hi")
 		p.Get("/api/session/active")
 		s.transcript()
 		s.interrupt()
@@ -98,6 +96,7 @@ var v2Interrupts = []one{
 	{Name: "v2/interrupt/before-output", Play: func(p *player) {
 		s := v2Open(p)
 		s.hold("hi")
+		s.transcript()
 		s.interrupt()
 	}},
 	{Name: "v2/interrupt/retry", Play: func(p *player) {
@@ -117,21 +116,21 @@ var v2Interrupts = []one{
 		s.interrupt()
 	}},
 	{Name: "v2/interrupt/subagent", Races: []race{{
-		Name: "child", Events: []string{"session.execution.interrupted"}, AnyOrder: true,
+		Name: "end", Events: []string{"session.execution.interrupted", "session.text.ended", "session.step.*ed", "session.tool.failed"}, AnyOrder: true,
 		Why: "the parent and its child wind down side by side",
 	}}, Play: func(p *player) {
 		s := v2Open(p)
 		p.Reply(step{Subagent: &script.Subagent{Prompt: "child"}})
-		reply := p.Hold(say("never"))
+		p.Reply(say("half"), untilAborted)
 		s.send("hi")
-		reply.Called()
+		p.Until("session.text.delta")
 		s.post("/interrupt", "")
 		p.Until("session.execution.interrupted", "session.execution.interrupted")
 		s.transcript()
 	}},
 	{Name: "v2/interrupt/pending", Play: func(p *player) {
 		s := v2Open(p)
-		s.hold("first")
+		s.stall("first")
 		s.send("queued", `"delivery":"queue"`)
 		s.send("steered")
 		s.interrupt()
@@ -140,7 +139,7 @@ var v2Interrupts = []one{
 	}},
 	{Name: "v2/interrupt/resume", Play: func(p *player) {
 		s := v2Open(p)
-		s.hold("first")
+		s.stall("first")
 		s.send("queued", `"delivery":"queue"`)
 		s.send("steered")
 		s.post("/interrupt?resume=maybe", "")
