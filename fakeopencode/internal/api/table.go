@@ -37,7 +37,8 @@ type routerKey struct {
 	modelled bool
 }
 
-// NewTable joins a list of "METHOD /path operation" lines with the handlers and the
+// NewTable joins a list of "METHOD /path operation" lines, which may go on, with the handlers
+// and the
 // aliases of the operations that are modelled. It panics on a handler that has no line.
 func NewTable[D any](list string, handlers map[string]Handler[D], aliases map[string]string) *Table[D] {
 	t := &Table[D]{handlers: handlers, aliases: aliases, routers: map[routerKey]func() *mux.Router{}}

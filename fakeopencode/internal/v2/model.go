@@ -143,6 +143,14 @@ func findModel(in *engine.Instance, ref config.ModelRef) *modelInfo {
 	return nil
 }
 
+// withVariant is a session's model as it is stored: with a variant, if only the default.
+func withVariant(ref config.ModelRef) config.ModelRef {
+	if ref != (config.ModelRef{}) {
+		ref.Variant = cmp.Or(ref.Variant, defaultVariant)
+	}
+	return ref
+}
+
 // checkVariant refuses a variant that a known model lacks.
 func checkVariant(in *engine.Instance, ref config.ModelRef) *engine.Error {
 	if ref.Variant == "" || ref.Variant == defaultVariant {

@@ -2,6 +2,7 @@ package v2
 
 import (
 	_ "embed" // For the list of operations.
+	"strings"
 	"sync"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -112,4 +113,5 @@ var table = sync.OnceValue(func() *api.Table[*Dialect] {
 	})
 })
 
-var added22 = map[string]bool{}
+// since22 tells whether an operation first came with 2.2, as its line in the list says.
+func since22(operation string) bool { return strings.Contains(operations, " "+operation+" 2.2\n") }

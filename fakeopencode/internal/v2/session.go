@@ -1,7 +1,6 @@
 package v2
 
 import (
-	"cmp"
 	"path/filepath"
 	"time"
 
@@ -71,16 +70,13 @@ func fromWire(rules []rule) []config.Rule {
 func (d *Dialect) describeSession(s *engine.Session) sessionInfo {
 	state := stateOf(s)
 	info := sessionInfo{
-		ID: s.ID, ParentID: s.ParentID, ProjectID: projectID(s.Directory), Agent: s.Agent, Model: api.RefOf(s.Model),
+		ID: s.ID, ParentID: s.ParentID, ProjectID: projectID(s.Directory), Agent: s.Agent, Model: api.RefOf(withVariant(s.Model)),
 		Tokens: api.TokensOf(s.Tokens), Outcome: state.outcome, Title: s.Title, Metadata: s.Metadata,
 		Permissions: rulesOf(s.Rules), Location: locationRef{s.Directory}, Fork: state.fork, Revert: state.revert,
 		Time: sessionTime{
 			Created: s.Created.UnixMilli(), Updated: s.Updated.UnixMilli(), Archived: engine.Millis(s.Archived),
 			Busy: engine.Millis(state.busy), Idle: engine.Millis(state.idle), Viewed: state.viewed,
 		},
-	}
-	if info.Model != nil {
-		info.Model.Variant = cmp.Or(info.Model.Variant, defaultVariant)
 	}
 	if d.early {
 		info.Time.Busy = 0

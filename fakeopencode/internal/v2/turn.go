@@ -111,13 +111,12 @@ func (d *Dialect) carryOut(t *engine.Turn, m *engine.Message) {
 
 // choose settles the agent and the model of the turn's next model call.
 func choose(t *engine.Turn) *engine.Error {
-	t.Agent, t.Model = cmp.Or(t.Session.Agent, t.Instance.DefaultAgent()), cmp.Or(t.Session.Model, t.Instance.DefaultModel())
-	if t.Instance.FindAgent(t.Agent) == nil {
+	t.Agent = cmp.Or(t.Session.Agent, t.Instance.DefaultAgent())
+	agent := t.Instance.FindAgent(t.Agent)
+	if agent == nil {
 		return &engine.Error{Kind: engine.Thrown, Message: fmt.Sprintf("Agent not found: %q", t.Agent)}
 	}
-	if t.Model.Variant == defaultVariant {
-		t.Model.Variant = ""
-	}
+	t.Model = cmp.Or(withVariant(t.Session.Model), agent.Model, t.Instance.DefaultModel())
 	return nil
 }
 

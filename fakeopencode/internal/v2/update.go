@@ -1,7 +1,6 @@
 package v2
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,19 +78,13 @@ func (d *Dialect) switchModel(_ *api.Call, s *engine.Session, sent modelBody) (a
 }
 
 func (d *Dialect) selectModel(s *engine.Session, where scope, model config.ModelRef) {
-	named := func(ref config.ModelRef) config.ModelRef {
-		if ref != (config.ModelRef{}) {
-			ref.Variant = cmp.Or(ref.Variant, defaultVariant)
-		}
-		return ref
-	}
-	if named(model) == named(s.Model) {
+	if withVariant(model) == withVariant(s.Model) {
 		return
 	}
 	fields := struct {
 		Model    *api.ModelRef `json:"model"`
 		Previous *api.ModelRef `json:"previous,omitempty"`
-	}{api.RefOf(model), api.RefOf(named(s.Model))}
+	}{api.RefOf(model), api.RefOf(withVariant(s.Model))}
 	s.Model = model
 	d.record(s, d.change(s, where, "session.model.selected", fields), "model-switched", fields)
 }
