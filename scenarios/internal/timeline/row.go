@@ -102,8 +102,8 @@ func rows(h *history.History, violations []history.Violation) []row {
 		if broken[e.Step] == nil && foldRenewal(laid, e) {
 			continue
 		}
-		r := cast.row(e)
-		r.Broken = broken[e.Step]
+		r := row{Entry: e, Label: cast.label(e), Broken: broken[e.Step]}
+		r.From, r.To = cast.route(e)
 		if e.At-last >= longWait {
 			r.Wait = e.At - last
 		}
@@ -135,69 +135,6 @@ func (r row) Caption() string {
 		return fmt.Sprintf("%s ×%d", r.Label, r.Repeats+1)
 	}
 	return r.Label
-}
-
-// A cast knows who is who in a history.
-type cast struct {
-	history *history.History
-	// seats are those that were started. Any other name on a link is a rival's.
-	seats map[string]bool
-}
-
-func castOf(h *history.History) cast {
-	c := cast{history: h, seats: map[string]bool{}}
-	for _, e := range h.Of(history.SeatStarted) {
-		c.seats[e.Seat] = true
-	}
-	return c
-}
-
-func (c cast) isRival(name string) bool { return name != "" && !c.seats[name] }
-
-func (c cast) row(e history.Entry) row {
-	r := row{Entry: e, From: world, To: world, Label: e.String()}
-	if route, ok := routes[e.Kind]; ok {
-		r.From, r.To = route[0], route[1]
-	}
-	if e.Kind == history.Note {
-		r.Label = e.Detail
-	}
-	if c.isRival(e.Seat) {
-		r.From, r.To = rivalLane(r.From), rivalLane(r.To)
-	}
-	if c.isRival(e.Seat) || (e.Seat != "" && len(c.seats) > 1) {
-		r.Label = e.Seat + ": " + r.Label
-	}
-	if e.Kind == history.Sent {
-		c.routeSent(&r)
-	}
-	return r
-}
-
-func rivalLane(l lane) lane {
-	if l == connector {
-		return peers
-	}
-	return l
-}
-
-// routeSent accounts for the texts that do not come through the broker.
-func (c cast) routeSent(r *row) {
-	m := c.history.Message(r.Message)
-	r.Label += " (" + describe(m) + ")"
-	switch m.Kind {
-	case history.TypedPrompt:
-		r.From, r.To = host, host
-	case history.BootPrompt:
-		r.From, r.To = connector, connector
-	}
-}
-
-func describe(m history.Message) string {
-	if m.Bad {
-		return "bad " + string(m.Kind)
-	}
-	return string(m.Kind)
 }
 
 // clock writes a time since the start as minutes, seconds and milliseconds.

@@ -65,7 +65,7 @@ func viewOf(page Page) view {
 	v := view{Page: page}
 	paths := map[string]*path{}
 	for i, m := range h.Messages {
-		paths[m.Name] = &path{Message: m, Sort: describe(m), Hue: hue(i), Fate: "not sent"}
+		paths[m.Name] = &path{Message: m, Sort: describe(m), Hue: hues[i%len(hues)], Fate: "not sent"}
 		v.Paths = append(v.Paths, paths[m.Name])
 	}
 	state := laneState{cast: castOf(h), turns: map[string]bool{}}
@@ -100,8 +100,8 @@ func (p *path) visit(s stop) {
 func (p *path) First() float64 { return p.Stops[0].Position }
 func (p *path) Last() float64  { return p.Stops[len(p.Stops)-1].Position }
 
-// hue spreads messages over the colour wheel, clear of the red that marks a violation.
-func hue(index int) int { return 70 + (185+index*101)%270 }
+// hues tell messages apart. They keep clear of the red, amber and green that have a meaning.
+var hues = []int{255, 320, 200, 290, 115, 230}
 
 func stepOf(h *history.History, r row) step {
 	s := step{row: r, Left: min(r.From, r.To), Width: max(r.From-r.To, r.To-r.From), Fields: fields(r), Body: r.Text}
