@@ -4,6 +4,7 @@ package api
 
 import (
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 
@@ -71,10 +72,10 @@ func (t *Table[D]) compile(key routerKey) *mux.Router {
 
 // match returns the request's operation and path variables, or "" for no route.
 func (t *Table[D]) match(r *http.Request) (string, map[string]string) {
-	// OpenCode's router ignores a trailing slash.
-	if path, found := strings.CutSuffix(r.URL.Path, "/"); found && path != "" {
+	// OpenCode's router ignores a trailing or a doubled slash.
+	if clean := path.Clean(r.URL.Path); clean != r.URL.Path {
 		r = r.Clone(r.Context())
-		r.URL.Path = path
+		r.URL.Path = clean
 	}
 	for _, modelled := range []bool{true, false} {
 		var match mux.RouteMatch

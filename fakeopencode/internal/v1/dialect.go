@@ -21,10 +21,11 @@ type Dialect struct {
 	credentials api.Credentials
 	started     time.Time
 	// busy holds the sessions that have a turn, which a deleted one can too.
-	busy      map[string]*engine.Session
-	questions []*questionRequest
-	cataloged []string
-	ownCalls  int
+	busy           map[string]*engine.Session
+	questions      []*questionRequest
+	savedApprovals []savedApproval
+	cataloged      []string
+	ownCalls       int
 }
 
 // New makes the engine speak 1.x, and returns the handler of its routes.

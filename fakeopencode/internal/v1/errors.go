@@ -83,6 +83,11 @@ func sessionBusy(s *engine.Session) error {
 	return api.Tagged(http.StatusConflict, "SessionBusyError", "Session is busy: "+s.ID, "sessionID", s.ID)
 }
 
+// requestNotFound is for a Permission or a Question that nobody waits on.
+func requestNotFound(kind, id string) error {
+	return api.Tagged(http.StatusNotFound, kind+"NotFoundError", kind+" request not found: "+id, "requestID", id)
+}
+
 func modelNotFound(model string) string { return "Model not found: " + model + "." }
 
 // requestError is the failure of a turn that also fails the request that waits for it.

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	heartbeatInterval = 10 * time.Second
-	instanceDisposed  = "server.instance.disposed"
+	heartbeatInterval        = 10 * time.Second
+	previewHeartbeatInterval = 15 * time.Second
+	instanceDisposed         = "server.instance.disposed"
 	// everywhere is the directory of an event about the whole server.
 	everywhere = "global"
 )
@@ -60,13 +61,22 @@ func (d *Dialect) emit(s *engine.Session, kind string, p properties) {
 // A position is a stored change's place among those of its session.
 type position int
 
-// emitStored announces a change that OpenCode stores, and so numbers.
-func (d *Dialect) emitStored(s *engine.Session, kind string, p properties) {
-	p.SessionID = s.ID
-	event, state := d.event(s.Directory, kind, p), stateOf(s)
-	event.Detail = state.changes
+// A storedChange is the detail of an event that OpenCode stores, and so numbers.
+type storedChange struct {
+	seq      position
+	switched *switched
+}
+
+func (d *Dialect) publishStored(s *engine.Session, event *engine.Event, change *switched) {
+	state := stateOf(s)
+	event.Detail = storedChange{state.changes, change}
 	state.changes++
 	d.Publish(s, event)
+}
+
+func (d *Dialect) emitStored(s *engine.Session, kind string, p properties) {
+	p.SessionID = s.ID
+	d.publishStored(s, d.event(s.Directory, kind, p), nil)
 }
 
 func (d *Dialect) emitSession(s *engine.Session, kind string) {
@@ -114,7 +124,8 @@ func (d *Dialect) emitSummary(prompt *engine.Message) {
 	stateOf(s).summarized, promptOf(prompt).summarized = true, true
 	d.touch(s)
 	d.emitDiff(s)
-	if d.Message(prompt.ID) == prompt {
+	// OpenCode fails to store a prompt with a format a second time.
+	if d.Message(prompt.ID) == prompt && promptOf(prompt).format == nil {
 		d.emitMessage(prompt)
 	}
 }
@@ -178,18 +189,14 @@ func globalFrames(frames []byte, event *engine.Event) []byte {
 		wrapped.Project = ""
 	}
 	frames = api.AppendFrame(frames, api.JSON(wrapped))
-	seq, stored := event.Detail.(position)
-	if !stored {
+	if event.Detail == nil {
 		return frames
 	}
-	first := restate[struct {
-		ID         string
-		Properties json.RawMessage
-	}](wrapped.Payload)
+	change := previewOf(event)
 	wrapped.Payload = api.JSON(struct {
 		ID    string    `json:"id"`
 		Type  string    `json:"type"`
 		Event syncEvent `json:"syncEvent"`
-	}{first.ID, "sync", syncEvent{first.ID, event.Type + ".1", seq, event.Session, first.Properties}})
+	}{change.ID, "sync", syncEvent{change.ID, event.Type + ".1", change.Durable.Seq, event.Session, change.Data}})
 	return api.AppendFrame(frames, api.JSON(wrapped))
 }

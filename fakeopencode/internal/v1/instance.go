@@ -50,11 +50,13 @@ func reconfigure(in *engine.Instance, edited json.RawMessage) error {
 	return err
 }
 
+var catalogEvents = []string{"catalog.updated", "reference.updated", "integration.updated"}
+
 // announceCatalog sends the events, about no session, that a directory's first turn brings.
 func (d *Dialect) announceCatalog(in *engine.Instance) {
 	if !slices.Contains(d.cataloged, in.Directory) {
 		d.cataloged = append(d.cataloged, in.Directory)
-		for _, kind := range []string{"catalog.updated", "reference.updated", "integration.updated"} {
+		for _, kind := range catalogEvents {
 			d.Publish(nil, d.event(in.Directory, kind, struct{}{}))
 		}
 	}

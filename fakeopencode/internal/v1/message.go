@@ -123,8 +123,10 @@ type messageWithParts struct {
 	Parts []any `json:"parts"`
 }
 
-func withParts(m *engine.Message) messageWithParts {
-	return messageWithParts{messageInfo(m), api.List(storedOrder(m.Parts), func(part *engine.Part) any { return partInfo(m, part) })}
+func withParts(m *engine.Message) messageWithParts { return describeMessage(m, storedOrder(m.Parts)) }
+
+func describeMessage(m *engine.Message, parts []*engine.Part) messageWithParts {
+	return messageWithParts{messageInfo(m), api.List(parts, func(part *engine.Part) any { return partInfo(m, part) })}
 }
 
 // addPrompt files a user message that OpenCode writes itself, with like's agent and model.

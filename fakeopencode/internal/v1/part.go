@@ -156,6 +156,7 @@ func written(part *engine.Part) inputPart {
 func (d *Dialect) newWrittenPart(fields inputPart) *engine.Part {
 	part := d.NewPart(fields.kind())
 	part.ID, part.Text, part.Detail = cmp.Or(field[string](fields, "id"), part.ID), field[string](fields, "text"), fields
+	delete(fields, "sessionID")
 	if part.Kind == engine.Tool {
 		state := field[toolState](fields, "state")
 		part.Tool, part.Input, part.Text = field[string](fields, "tool"), state.Input, *cmp.Or(state.Output, &state.Error)
@@ -244,6 +245,9 @@ func partInfo(m *engine.Message, part *engine.Part) any {
 // writtenInfo is a part as it was written, with its ids.
 func writtenInfo(m *engine.Message, part *engine.Part) inputPart {
 	info := maps.Clone(written(part))
-	info["id"], info["messageID"], info["sessionID"] = api.JSON(part.ID), api.JSON(m.ID), api.JSON(m.Session.ID)
+	info["id"], info["messageID"] = api.JSON(part.ID), api.JSON(m.ID)
+	if info["sessionID"] == nil { // A part that came through another session says so.
+		info["sessionID"] = api.JSON(m.Session.ID)
+	}
 	return info
 }

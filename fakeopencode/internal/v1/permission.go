@@ -2,7 +2,6 @@ package v1
 
 import (
 	"errors"
-	"net/http"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -70,7 +69,7 @@ func (d *Dialect) reply(in *engine.Instance, id, reply, feedback string) (any, e
 			return true, nil
 		}
 	}
-	return nil, api.Tagged(http.StatusNotFound, "PermissionNotFoundError", "Permission request not found: "+id, "requestID", id)
+	return nil, requestNotFound("Permission", id)
 }
 
 // permit is [Dialect.authorize] for a tool that asks about one pattern.

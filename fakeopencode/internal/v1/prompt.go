@@ -50,7 +50,7 @@ func (d *Dialect) prompt(call *api.Call, s *engine.Session, sent promptBody) (an
 	if err != nil {
 		return nil, err
 	}
-	return withParts(answer), nil
+	return describeMessage(answer, answer.Parts), nil
 }
 
 // converse submits a prompt and waits for its turn to end. It returns the last
@@ -97,11 +97,10 @@ func (d *Dialect) choose(in *engine.Instance, m *engine.Message, sent promptBody
 		return err
 	}
 	m.Agent, m.Model = agent.Name, cmp.Or(sent.Model.config(), agent.Model, s.Model, in.DefaultModel())
-	if m.Model.Variant = sent.Variant; sent.Variant == "" && m.Model == agent.Model {
-		m.Model.Variant = restate[agentEntry](agent.JSON).Variant
+	if m.Model.Variant = sent.Variant; m.Model.Provider == agent.Model.Provider && m.Model.ID == agent.Model.ID {
+		m.Model.Variant = cmp.Or(sent.Variant, agent.Model.Variant)
 	}
-	chosen := m.Model
-	if chosen.Variant = cmp.Or(chosen.Variant, "default"); s.Agent != m.Agent || s.Model != chosen {
+	if chosen := withVariant(m.Model); s.Agent != m.Agent || withVariant(s.Model) != chosen {
 		s.Agent, s.Model = m.Agent, chosen
 		d.touch(s)
 	}
@@ -142,6 +141,7 @@ func (d *Dialect) Stored(m *engine.Message) {
 		if old.Kind == engine.User {
 			old.Agent, old.Model, old.Detail = m.Agent, m.Model, m.Detail
 			for _, part := range m.Parts {
+				written(part)["sessionID"] = api.JSON(s.ID)
 				putPart(old, part)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -102,7 +101,7 @@ func (d *Dialect) settleQuestion(in *engine.Instance, id, event string, answers 
 			return true, nil
 		}
 	}
-	return nil, api.Tagged(http.StatusNotFound, "QuestionNotFoundError", "Question request not found: "+id, "requestID", id)
+	return nil, requestNotFound("Question", id)
 }
 
 type todo struct {

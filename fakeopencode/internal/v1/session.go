@@ -25,6 +25,9 @@ type sessionState struct {
 	changes    position
 	// compactedAt is the prompt of the last compaction, before which the model sees nothing.
 	compactedAt string
+	// switches and approvals are known only to the preview.
+	switches  []*engine.Event
+	approvals []approval
 	// lateIdle is set while a second idle waits for the next prompt.
 	lateIdle bool
 }
@@ -103,8 +106,10 @@ func nameByTime(s *engine.Session) {
 	if s.ParentID == "" {
 		prefix, stateOf(s).untitled = "New session - ", true
 	}
-	s.Title = prefix + time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+	s.Title = prefix + isoTime(time.Now())
 }
+
+func isoTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 func (d *Dialect) createSession(call *api.Call, in *engine.Instance) (any, error) {
 	asked, err := optionalBody[struct {
@@ -134,10 +139,10 @@ func (d *Dialect) createSession(call *api.Call, in *engine.Instance) (any, error
 // searchSessions applies the parameters that both lists of sessions have, and keep.
 func (d *Dialect) searchSessions(call *api.Call, keep func(*engine.Session) bool) (sessions []*engine.Session, more bool, err error) {
 	roots, err := queryFlag(call, "roots")
-	start, search := queryNumber(call, "start", 0), strings.ToLower(call.URL.Query().Get("search"))
+	start, search := queryNumber(call, "start", 0), call.URL.Query().Get("search")
 	sessions = d.Sessions(func(s *engine.Session) bool {
 		tooOld := float64(s.Updated.UnixMilli()) < start
-		return keep(s) && !tooOld && (!roots || s.ParentID == "") && strings.Contains(strings.ToLower(s.Title), search)
+		return keep(s) && !tooOld && (!roots || s.ParentID == "") && titleHas(s, search)
 	})
 	if limit := queryNumber(call, "limit", 100); limit >= 0 && limit < float64(len(sessions)) {
 		return sessions[:int(limit)], true, err
@@ -187,9 +192,17 @@ func (d *Dialect) getSession(_ *api.Call, s *engine.Session) (any, error) {
 	return d.sessionInfo(s), nil
 }
 
-// children are oldest first, and the ids of sessions descend.
 func (d *Dialect) children(s *engine.Session) []*engine.Session {
-	return slices.SortedFunc(slices.Values(d.Children(s)), func(a, b *engine.Session) int { return strings.Compare(b.ID, a.ID) })
+	return slices.SortedFunc(slices.Values(d.Children(s)), oldestFirst)
+}
+
+// oldestFirst settles a tie by the ids, which descend.
+func oldestFirst(a, b *engine.Session) int {
+	return cmp.Or(a.Created.Compare(b.Created), strings.Compare(b.ID, a.ID))
+}
+
+func titleHas(s *engine.Session, search string) bool {
+	return strings.Contains(strings.ToLower(s.Title), strings.ToLower(search))
 }
 
 func (d *Dialect) listChildren(_ *api.Call, s *engine.Session) (any, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -86,7 +87,9 @@ func (d *Dialect) settleCalls(s *engine.Step) {
 		call.Ran, call.Ended = cmp.Or(call.Ran, time.Now()), time.Now()
 		// Only a command that was killed has a result.
 		if call.Tool != "bash" || call.Text == "" {
-			call.Err, call.Metadata = &engine.Error{Kind: engine.Aborted, Message: "Tool execution aborted"}, map[string]any{"interrupted": true}
+			metadata := map[string]any{"interrupted": true}
+			maps.Copy(metadata, call.Metadata)
+			call.Err, call.Metadata = &engine.Error{Kind: engine.Aborted, Message: "Tool execution aborted"}, metadata
 		}
 		d.emitPart(s.Message, call)
 	}

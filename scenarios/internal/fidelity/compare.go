@@ -26,16 +26,16 @@ type Difference struct {
 }
 
 func compare(genuine, fake transcript) []Difference {
-	var tracks []string
-	for _, e := range slices.Concat(genuine, fake) {
-		tracks = append(tracks, e.Track)
-	}
-	slices.Sort(tracks)
+	fake = renumber(genuine, fake)
 	var differences []Difference
-	for _, track := range slices.Compact(tracks) {
+	for _, track := range slices.Concat(genuine, fake).tracks() {
 		differences = append(differences, compareTrack(genuine.track(track), fake.track(track))...)
 	}
 	return differences
+}
+
+func (t transcript) tracks() []string {
+	return slices.Compact(slices.Sorted(slices.Values(keys(t, func(e entry) string { return e.Track }))))
 }
 
 func (t transcript) track(name string) []entry {

@@ -74,6 +74,13 @@ func TestADifferenceNamesItsPlace(t *testing.T) {
 	}))
 }
 
+func TestANewIDShiftsNoOther(t *testing.T) {
+	const first, second = `"msg_0123456789abAAAAAAAAAAAAAA"`, `"msg_0123456789abBBBBBBBBBBBBBB"`
+	genuine := seen(nil, `{"type":"new","id":`+first+`}`, `{"type":"a","id":`+second+`}`, `{"type":"b",`+second+`:1}`)
+	fake := seen(nil, `{"type":"a","id":`+first+`}`, `{"type":"b",`+first+`:1}`)
+	NewWithT(t).Expect(compare(genuine, fake)).To(ConsistOf(HaveField("At", "event new")))
+}
+
 func TestAlignmentLosesAndReordersNothing(t *testing.T) {
 	labels := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "c"}))
 	rapid.Check(t, func(t *rapid.T) {

@@ -40,12 +40,21 @@ type Pending struct {
 	player *Player
 	done   chan struct{}
 	result exchange
+	pick   string
 	err    error
 }
 
 // Get sends a GET. See [Player.Start].
 func (p *Player) Get(path string, headers ...string) Answer {
 	return p.Do(http.MethodGet, path, "", headers...)
+}
+
+// Glance is [Player.Get] for a body that real OpenCode itself does not fix. It
+// records only what a gjson path picks, though all of the body is validated.
+func (p *Player) Glance(path, pick string) {
+	pending := p.Start(http.MethodGet, path, "")
+	pending.pick = pick
+	pending.Wait()
 }
 
 // Post sends a POST. See [Player.Start].
@@ -81,7 +90,11 @@ func (p *Player) Start(method, path, body string, headers ...string) *Pending {
 func (r *Pending) Wait() Answer {
 	r.player.wait("the answer to "+r.result.method+" "+r.result.path, r.done)
 	r.player.must(r.err)
-	r.player.recordExchange(r.result)
+	shown := r.result.body
+	if r.pick != "" {
+		shown = []byte(gjson.GetBytes(shown, r.pick).Raw)
+	}
+	r.player.recordExchange(r.result, shown)
 	return Answer{Result: gjson.ParseBytes(r.result.body), Status: r.result.status, Header: r.result.header}
 }
 
@@ -103,7 +116,7 @@ func (p *Player) newRequest(method, path, body string, headers []string) *http.R
 	return request
 }
 
-func (p *Player) recordExchange(e exchange) {
+func (p *Player) recordExchange(e exchange, body []byte) {
 	if p.muted {
 		return
 	}
@@ -113,7 +126,7 @@ func (p *Player) recordExchange(e exchange) {
 		Status  int               `json:"status"`
 		Headers map[string]string `json:"headers,omitempty"`
 		Body    any               `json:"body,omitempty"`
-	}{Sent: jsonOrText([]byte(e.sent)), Status: e.status, Headers: map[string]string{}, Body: jsonOrText(e.body)}
+	}{Sent: jsonOrText([]byte(e.sent)), Status: e.status, Headers: map[string]string{}, Body: jsonOrText(body)}
 	for _, name := range comparedHeaders {
 		if value := e.header.Get(name); value != "" {
 			seen.Headers[strings.ToLower(name)] = value

@@ -29,7 +29,7 @@ type Stream struct {
 func (p *Player) Subscribe(name, path string, headers ...string) *Stream {
 	response, err := http.DefaultClient.Do(p.newRequest(http.MethodGet, path, "", headers))
 	p.must(err)
-	p.recordExchange(exchange{method: http.MethodGet, path: path, status: response.StatusCode, header: response.Header})
+	p.recordExchange(exchange{method: http.MethodGet, path: path, status: response.StatusCode, header: response.Header}, nil)
 	stream := &Stream{player: p, name: name, arrivals: make(chan Event, 4096)}
 	p.streams = append(p.streams, stream)
 	go stream.receive(response.Body)

@@ -10,11 +10,12 @@ var v1Furnished = &fidelity.Setup{Config: object{
 	}},
 	"permission": object{"webfetch": "deny"},
 	"agent": object{
-		"critic": object{"description": "Finds faults", "prompt": "MARK_CRITIC", "model": "mock/m2", "permission": object{"bash": "deny"}},
+		"critic": object{"description": "Finds faults", "prompt": "MARK_CRITIC", "model": "mock/m2", "variant": "low", "permission": object{"bash": "deny"}},
 	},
 	"command": object{
 		"hello":  object{"template": "Greet $ARGUMENTS", "description": "Greets"},
 		"swap":   object{"template": "$2 then $1", "agent": "critic"},
+		"mixed":  object{"template": "Ask @explore about !`echo it`, $3", "model": "mock/m2"},
 		"bare":   object{"template": "Just this"},
 		"errand": object{"template": "Fetch $1", "subtask": true, "agent": "general"},
 	},
@@ -62,12 +63,37 @@ func init() {
 		one{Name: "v1/prompt/several-texts", Play: func(p *player) {
 			v1With(p).ask(`{"parts":[{"type":"text","text":"a"},{"type":"text","text":"b","ignored":true},{"type":"text","text":"c é\n"}]}`)
 		}},
+		one{Name: "v1/prompt/empty", Play: func(p *player) {
+			s := v1With(p, "one")
+			s.ask(`{"parts":[]}`)
+			s.ask(v1Prompt(""))
+		}},
+		one{Name: "v1/prompt/structured", Play: func(p *player) {
+			const format = `"format":{"type":"json_schema","schema":{"type":"object","properties":{"n":{"type":"number"}}}}`
+			var answer fidelity.Answer
+			p.Reply(call("StructuredOutput", object{"n": 1}))
+			for range 2 { // The second answer is only text.
+				s := v1With(p)
+				p.Unrecorded(func() { // An event may already show what the next one adds to its message.
+					answer = s.post("/message", v1Prompt("go", format))
+					p.Until("session.idle", "session.diff", "session.diff")
+				})
+				s.get("/message/" + answer.Text("info.id"))
+			}
+		}},
+		one{Name: "v1/prompt/subtask", Play: func(p *player) {
+			v1With(p).ask(`{"parts":[{"type":"subtask","agent":"explore","description":"d","prompt":"look"}]}`)
+		}},
+		one{Name: "v1/prompt/model-of-the-session", Play: func(p *player) {
+			v1Create(p, `{"title":"t","agent":"plan","model":{"id":"m2","providerID":"mock","variant":"high"}}`).ask(v1Prompt("go"))
+		}},
 		one{Name: "v1/prompt/refused", Play: func(p *player) {
 			s := v1With(p)
 			for _, body := range []string{
 				``, `{`, `[]`, `null`, `{}`, `{"parts":"x"}`, `{"parts":[{"type":"text"}]}`, `{"parts":[{"type":"text","text":1}]}`,
 				`{"parts":[{"type":"zzz"}]}`, `{"parts":[1]}`, `{"parts":[],"messageID":"x"}`, `{"parts":[],"model":"mock/m1"}`,
 				`{"parts":[],"model":{"providerID":"mock"}}`, `{"parts":[],"noReply":"yes"}`, `{"parts":[],"tools":{"a":1}}`, `{"parts":[],"agent":1}`,
+				`{"parts":[{"type":"file","mime":"a"}]}`, `{"parts":[{"type":"text","text":"a","id":"x"}]}`, `{"parts":[{"text":"a"}]}`, `{"parts":null}`,
 			} {
 				s.send(body)
 			}
@@ -101,6 +127,7 @@ func init() {
 			for _, body := range []string{
 				`{"command":"hello","arguments":"the world"}`,
 				`{"command":"bare","arguments":"and more","model":"mock/m2"}`,
+				`{"command":"mixed","arguments":"a","parts":[{"type":"file","mime":"text/plain","url":"data:text/plain,a%20b"}]}`,
 				`{"command":"swap","arguments":"\"a b\" c d"}`,
 			} {
 				s.post("/command", body)

@@ -2,6 +2,7 @@ package cases
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
 )
@@ -23,6 +24,7 @@ func init() {
 			}
 			p.Get("/session", "Authorization: Basic b3BlbmNvZGU6d3Jvbmc=")
 			p.Get("/session", "Authorization: Bearer x")
+			p.Get("/session?auth_token=x")
 		}},
 		one{Name: "v1/http/unknown-routes", Play: func(p *player) {
 			for _, path := range []string{"/", "/zzz", "/api/info", "/session/ses_x/zzz", "/session/", "//session"} {
@@ -62,31 +64,46 @@ func init() {
 		gets("v1/listing/providers", v1Furnished, "/config/providers", "/provider", "/provider/auth"),
 		gets("v1/listing/agents", v1Furnished, "/agent"),
 		gets("v1/listing/commands", v1Furnished, "/command", "/skill"),
+		gets("v1/listing/changed-agents", &fidelity.Setup{Config: object{"default_agent": "plan", "agent": object{
+			"plan": object{"temperature": 0.2, "color": "#ff0000", "steps": 3}, "general": object{"disable": true},
+		}}}, "/agent"),
 		gets("v1/listing/tools", nil, "/experimental/tool/ids"),
 		gets("v1/listing/project", &fidelity.Setup{}, "/path", "/project/current", "/project", "/project/global/directories", "/vcs"),
 		gets("v1/listing/services", nil, "/lsp", "/mcp", "/formatter", "/experimental/resource", "/experimental/capabilities",
 			"/experimental/console", "/experimental/workspace", "/experimental/workspace/status"),
-		one{Name: "v1/preview/listings", Play: func(p *player) {
-			p.Get("/api/health")
-			p.Get("/api/location")
-			p.Get("/api/reference")
-			// What these list changes as a built-in catalog loads in the background.
-			for _, listing := range []string{"agent", "integration", "model", "provider", "command", "skill"} {
-				answer := v1Unrecorded(p, "/api/"+listing)
-				p.Note("GET /api/"+listing, []any{answer.Status, answer.Get("location").Value(), answer.Get("data").IsArray()})
-			}
-		}},
 
 		one{Name: "v1/instance/bad-config", Cold: true, Setup: &fidelity.Setup{Env: []string{"OPENCODE_CONFIG_CONTENT={"}}, Play: func(p *player) {
 			p.Get("/global/health")
 			p.Get("/session")
 		}},
+		one{Name: "v1/instance/first-turn", Cold: true, Play: func(p *player) {
+			events := p.Subscribe("event", "/event")
+			s := v1Open(p)
+			s.post("/message", v1Prompt("go"))
+			events.Until("session.idle", "catalog.updated", "reference.updated", "integration.updated")
+			s.summarised(events)
+			events.Await("nothing more", func(read []fidelity.Event) bool {
+				p.Note("plugin.added", slices.ContainsFunc(read, func(e fidelity.Event) bool { return e.Type() == "plugin.added" }))
+				return true
+			})
+		}},
+		one{Name: "v1/instance/restart", Cold: true, Play: func(p *player) {
+			var s v1Session
+			p.Unrecorded(func() {
+				s = v1Open(p)
+				reply := p.Hold(say("never"))
+				s.send(v1Prompt("go"))
+				reply.Called()
+				p.StopServer()
+			})
+			p.Get("/session/status")
+			p.Glance(s.path+"/message", `#.info.[role,time.completed]`)
+		}},
 		one{Name: "v1/stream/heartbeat", Slow: true, Play: func(p *player) {
 			p.Subscribe("second", "/event", "Last-Event-ID: evt_0").Until("server.connected", "server.heartbeat")
 		}},
 		one{Name: "v1/stream/global", Play: func(p *player) {
-			global := p.Subscribe("global", "/global/event")
-			global.Until("server.connected")
+			global := v1Global(p)
 			s := v1Open(p)
 			s.post("/message", v1Prompt("one", `"noReply":true`))
 			p.Post("/tui/show-toast", `{"message":"m","variant":"info"}`)
@@ -123,8 +140,7 @@ func init() {
 			s.get("/message")
 		}},
 		one{Name: "v1/instance/global-dispose", Alone: true, Play: func(p *player) {
-			global := p.Subscribe("global", "/global/event")
-			global.Until("server.connected")
+			global := v1Global(p)
 			p.Post("/global/dispose", "")
 			p.Until("end")
 			global.Until("global.disposed")
@@ -141,4 +157,13 @@ func init() {
 			p.Get("/config")
 		}},
 	)
+}
+
+// v1Global opens the stream of all instances. Real OpenCode greets first and
+// subscribes a moment later, so it may lose the event of the very next request.
+func v1Global(p *player) *fidelity.Stream {
+	global := p.Subscribe("global", "/global/event")
+	global.Until("server.connected")
+	p.Sync()
+	return global
 }

@@ -138,6 +138,32 @@ func init() {
 			s.settle()
 			s.ask(v1Prompt("and?"))
 		}},
+		one{Name: "v1/session/shell-refused", Play: func(p *player) {
+			s := v1With(p)
+			s.post("/shell", `{"agent":"zzz","command":"true"}`)
+			s.settle()
+		}},
+		one{Name: "v1/session/shell-aborted", Play: func(p *player) {
+			s := v1With(p)
+			shell := p.Start(http.MethodPost, s.path+"/shell", `{"agent":"build","command":"sleep 60"}`)
+			p.Until("message.part.updated properties.part.type=tool")
+			p.Get("/session/status")
+			s.post("/abort", "")
+			shell.Wait()
+			s.settle()
+		}},
+		one{Name: "v1/session/summarize-twice", Play: func(p *player) {
+			s := v1With(p, "one", "two", "three")
+			p.Unrecorded(func() {
+				for _, summary := range []string{"First.", "Second."} {
+					p.Reply(say(summary))
+					s.post("/summarize", `{"providerID":"mock","modelID":"m1"}`)
+					s.settle()
+					s.ask(v1Prompt("more"))
+				}
+			})
+			s.ask(v1Prompt("last"))
+		}},
 		one{Name: "v1/session/background", Play: func(p *player) {
 			p.Post("/experimental/session/"+v1With(p).id+"/background", "")
 		}},
@@ -149,7 +175,7 @@ func init() {
 			for _, query := range []string{"limit=3&before=" + cursor, "before=" + cursor, "limit=1&before=x", "limit=-1", "limit=1.5", "limit=x"} {
 				s.get("/message?" + query)
 			}
-			p.Note("messages with limit=0", v1Unrecorded(p, s.path+"/message?limit=0").Get("#").Int())
+			p.Glance(s.path+"/message?limit=0", "#")
 			s.get("/message/" + page.Text("0.info.id"))
 			s.get("/message/msg_unknown")
 			s.get("/message/x")
@@ -171,7 +197,7 @@ func init() {
 			s.remove("/message/" + messages.Text("1.info.id"))
 			s.remove("/message/msg_unknown")
 			s.get("/message")
-			p.Do(http.MethodGet, s.path, "")
+			s.ask(v1Prompt("two"))
 		}},
 	)
 }

@@ -1,6 +1,9 @@
 package cases
 
-import "github.com/seatcheck/seatcheck/fakeopencode/script"
+import (
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
+	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
+)
 
 // v1Running is the race in a tool call that waits for the user.
 var v1Running = race{
@@ -58,6 +61,47 @@ func init() {
 		v1Tool("shell-silent", []step{call("bash", object{"command": "true", "description": "Does nothing"})}),
 		v1Tool("shell-environment", []step{{Shell: `echo "$AGENT $OPENCODE ${OPENCODE_PID:+pid} $OPENCODE_SERVER_PASSWORD ${OPENCODE_SESSION_ID-none} $PWD"`}}),
 		v1Tool("bad-arguments", []step{call("bash", object{})}),
+		v1Tool("shell-elsewhere", []step{call("bash", object{"command": "pwd", "workdir": "."})}),
+		v1Tool("bad-todo", []step{call("todowrite", object{"todos": "x"})}),
+		v1Tool("subagent-fails", []step{{Subagent: &script.Subagent{Prompt: "look", Agent: "explore"}}}, []step{fail(401)}),
+		one{Name: "v1/tool/two-at-once", Play: func(p *player) {
+			s := v1With(p)
+			p.Unrecorded(func() { // The two run side by side, so their events have no order.
+				p.Reply(step{Shell: "echo a"}, step{Shell: "echo b"})
+				s.ask(v1Prompt("go"))
+			})
+			s.get("/message")
+		}},
+		one{Name: "v1/tool/read", Races: []race{v1Progress}, Setup: &fidelity.Setup{Files: map[string]string{"project/a.txt": "hi\n"}}, Play: func(p *player) {
+			s := v1With(p)
+			p.Unrecorded(func() {
+				p.Reply(call("read", object{"filePath": "a.txt"}))
+				s.ask(v1Prompt("go"))
+				s.post("/message", `{"noReply":true,"parts":[{"type":"file","mime":"text/plain","url":"file://$WORK/project/a.txt"}]}`)
+			})
+			p.Glance(s.path+"/message", `{"tool":1.parts.1.state.status,"attachment":3.parts.#.type|@tostr}`)
+		}},
+		one{Name: "v1/abort/during-subagent", Play: func(p *player) {
+			s := v1With(p)
+			var child v1Session
+			p.Unrecorded(func() { // The two sessions wind down side by side.
+				p.Reply(step{Subagent: &script.Subagent{Prompt: "look"}})
+				p.Reply(say("So far"), untilAborted)
+				s.send(v1Prompt("go"))
+				child = v1At(p, p.Until("message.part.delta").Text("properties.sessionID"))
+				s.post("/abort", "")
+			})
+			s.get("/message")
+			child.get("/message")
+			p.Get("/session/status")
+		}},
+		one{Name: "v1/permission/subagent", Races: []race{v1Progress}, Play: func(p *player) {
+			s := v1Create(p, `{"title":"t","permission":[{"permission":"task","pattern":"*","action":"ask"},{"permission":"bash","pattern":"*","action":"deny"}]}`)
+			p.Reply(step{Subagent: &script.Subagent{Prompt: "look", Agent: "explore"}})
+			s.send(v1Prompt("go"))
+			p.Post("/permission/"+p.Until("permission.asked").Text("properties.id")+"/reply", `{"reply":"once"}`)
+			s.settle()
+		}},
 		v1Tool("unknown", []step{call("zzz", object{"a": 1})}),
 		v1Tool("subagent", []step{{Subagent: &script.Subagent{Prompt: "look"}}}, []step{say("found")}),
 		v1Tool("unknown-subagent", []step{{Subagent: &script.Subagent{Prompt: "look", Agent: "zzz"}}}),
@@ -73,9 +117,9 @@ func init() {
 		}},
 		one{Name: "v1/abort/during-shell", Races: []race{v1Progress}, Play: func(p *player) {
 			s := v1With(p)
-			p.Reply(step{Shell: "echo begun; sleep 60"})
+			p.Reply(step{Shell: "sleep 60"})
 			s.send(v1Prompt("go"))
-			p.Until("message.part.updated properties.part.state.metadata.output=begun*")
+			p.Until("message.part.updated properties.part.state.metadata.output=")
 			s.post("/abort", "")
 			s.settleTwice()
 			s.ask(v1Prompt("next"))
