@@ -40,7 +40,7 @@ type Runner struct {
 // Run plays one scenario, which must have its line set, as [OnEachLine] does.
 func (r Runner) Run(ctx context.Context, s Scenario) Result { return r.run(ctx, s, func() {}) }
 
-// run calls joined once the scenario's seat has joined, unless the scenario starts it itself.
+// run calls joined once a seat has joined in real time.
 func (r Runner) run(ctx context.Context, s Scenario, joined func()) Result {
 	if reason := r.skipReason(s); reason != "" {
 		return Result{Scenario: s, Status: Skipped, Reason: reason}
@@ -88,10 +88,17 @@ func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
 		return Result{Scenario: s, Status: Errored, Reason: err.Error()}
 	}
 	defer w.Close()
+	if r.Tier != rig.Virtual {
+		w.Go(func() {
+			_ = rig.Catch(func() { // It fails if the world closes first.
+				w.Until(w.Readiness, func() bool { return len(w.History().Of(history.Presence)) > 0 })
+			})
+			joined()
+		})
+	}
 	failure := rig.Catch(func() {
 		if !s.Manual {
 			w.Seat.Join()
-			joined()
 		}
 		s.Run(gomega.NewGomega(func(message string, _ ...int) { rig.Fail("%s", message) }), w)
 		w.Heal()

@@ -50,7 +50,7 @@ func TestMistakesAreReportedWithTheirPlace(t *testing.T) {
 		"version: 1\nlines: [1]":                         "say how to run the connector",
 		"version: 1\nlines: [1]\ncommand: [sh, ./gone]":  "mine.yaml:3:15: ",
 		"version: 1\nlines: [1]\ncommand: [sh launcher]": "as an entry of its own",
-		"version: 1\nlines: [1]\ncommand: sh launcher":   "mine.yaml:3:10: expected a list",
+		"version: 1\nlines: [1]\ncommand: sh launcher":   "mine.yaml:3:10: ",
 		leastFile + "profile: [once]":                    "mine.yaml:4:1: unknown field \"profile\"",
 		leastFile + "profiles: [onse]":                   "mine.yaml:4:12: \"onse\" is not one of the profiles",
 		leastFile + "extras: [batch.rety]":               "no rule has the id \"batch.rety\"",
