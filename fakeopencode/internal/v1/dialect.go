@@ -38,6 +38,8 @@ func New(e *engine.Engine, credentials api.Credentials) http.Handler {
 // Screen implements [api.Dialect]. Whatever is no route is the web app.
 func (d *Dialect) Screen(call *api.Call) *api.Answer {
 	switch allowed := d.credentials.Allow(call.Request); {
+	case allowed && call.URL.Path == "/doc":
+		return api.NotModelled("the OpenAPI document")
 	case allowed && call.Point.Name == "":
 		return api.WebApp()
 	case allowed:
