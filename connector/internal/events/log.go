@@ -152,7 +152,8 @@ func (l *frameLog) record(c change) error {
 	case c.Sealed != nil:
 		// The broker must never hold a frame that a power cut could make us forget.
 		return l.file.Sync()
-	case l.grown > compactAfter && len(l.state.Outbox) == 0:
+	case len(l.state.Outbox) == 0 && (l.grown > compactAfter || l.state.Cursor.Thread == ""):
+		// A seat that has left its last thread leaves one short line behind.
 		return l.compact()
 	}
 	return nil

@@ -44,7 +44,7 @@ type v1Event struct {
 		Info                            v1Info
 		Status                          struct{ Type string }
 		Error                           *v1Error
-		Part                            struct{ MessageID, Type string }
+		Part                            v1Part
 	}
 }
 
@@ -76,7 +76,7 @@ func (v1) event(h *Host, raw json.RawMessage) error {
 	case "message.updated":
 		v1Message(h, s, p.Info)
 	case "message.part.updated":
-		if slices.Contains(s.v1.steps, p.Part.MessageID) && !strings.HasPrefix(p.Part.Type, "step-") {
+		if slices.Contains(s.v1.steps, p.Part.MessageID) && p.Part.isNews() {
 			h.emit(Output{Session: s.id, Step: p.Part.MessageID})
 		}
 	case "permission.asked":

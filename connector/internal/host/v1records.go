@@ -13,7 +13,7 @@ import (
 )
 
 type v1Part struct {
-	ID, Type, Text, Tool, CallID string
+	ID, MessageID, Type, Text, Tool, CallID string
 	// A synthetic or ignored text is OpenCode's own, not the model's.
 	Synthetic, Ignored bool
 	Time               struct{ Start, End int64 }
@@ -39,6 +39,12 @@ func (p v1Part) record() (Record, bool) {
 		return Record{}, false
 	}
 	return record, !p.Synthetic && !p.Ignored
+}
+
+// isNews is false for a part that is still being written. A command's is announced at each piece of its output.
+func (p v1Part) isNews() bool {
+	record, ok := p.record()
+	return ok && (record.Settled || p.State.Status == "pending")
 }
 
 func toolIsOver(status string) bool { return status == "completed" || status == "error" }

@@ -53,10 +53,16 @@ func (f *finder) current(ctx context.Context) (found finding) {
 	return found
 }
 
+// reread keeps what it knew if the storage does not answer, as during a reload of the plugins.
 func (f *finder) reread(ctx context.Context) (changed bool) {
-	before := f.stored
-	f.stored, f.readAt = f.store.load(ctx), time.Now()
-	return f.stored != before
+	ctx, cancel := context.WithTimeout(ctx, rereadAfter)
+	defer cancel()
+	stored, err := f.store.load(ctx)
+	if err != nil {
+		return false
+	}
+	changed, f.stored, f.readAt = stored != f.stored, stored, time.Now()
+	return changed
 }
 
 // search outlives its caller, which would else leave healthy daemons looking dead. Every rung has a time limit.

@@ -33,6 +33,7 @@ type desk struct {
 	sessions  map[string]host.Session
 	storage   map[string][]byte
 	denial    error
+	outage    error
 	tools     []host.Tool
 	variables host.Variables
 	setUp     func(context.Context)
@@ -72,8 +73,8 @@ func (d *desk) Toast(_ context.Context, _, message, _ string) error {
 }
 
 func (d *desk) Load(_ context.Context, key string, result any) error {
-	if d.storage[key] == nil {
-		return nil
+	if d.storage[key] == nil || d.outage != nil {
+		return d.outage
 	}
 	return json.Unmarshal(d.storage[key], result)
 }

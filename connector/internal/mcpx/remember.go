@@ -29,9 +29,9 @@ type choice struct {
 	scope  scope
 }
 
-// A store keeps one directory's choice. What it cannot read counts as no choice.
+// A store keeps one directory's choice. A record that makes no sense counts as none.
 type store interface {
-	load(ctx context.Context) choice
+	load(ctx context.Context) (choice, error)
 	save(ctx context.Context, c choice) error
 	erase(ctx context.Context) error
 }
@@ -57,9 +57,15 @@ type pluginRecord struct {
 	Scope  scope  `json:"scope"`
 }
 
-func (s pluginStore) load(ctx context.Context) choice {
+func (s pluginStore) load(ctx context.Context) (choice, error) {
+	var value json.RawMessage
+	err := s.storage.Load(ctx, s.key, &value)
+	return parsePluginRecord(value), err
+}
+
+func parsePluginRecord(value json.RawMessage) choice {
 	record := pluginRecord{Scope: untilGone}
-	if s.storage.Load(ctx, s.key, &record) != nil || record.Version > pluginRecordVersion {
+	if json.Unmarshal(value, &record) != nil || record.Version > pluginRecordVersion {
 		return choice{}
 	}
 	switch record.Target.Kind {
@@ -94,7 +100,9 @@ type fileRecord struct {
 
 func (s fileStore) path() string { return filepath.Join(s.folder, "opencode-daemons.json") }
 
-func (s fileStore) load(context.Context) choice {
+func (s fileStore) load(context.Context) (choice, error) { return s.read(), nil }
+
+func (s fileStore) read() choice {
 	var records map[string]json.RawMessage
 	var record fileRecord
 	if s.folder == "" || readJSON(s.path(), &records) != nil || json.Unmarshal(records[s.directory], &record) != nil {
@@ -113,7 +121,7 @@ func (s fileStore) save(ctx context.Context, c choice) error {
 }
 
 func (s fileStore) erase(ctx context.Context) error {
-	if s.load(ctx) == (choice{}) {
+	if s.read() == (choice{}) {
 		return nil
 	}
 	return s.edit(ctx, func(records map[string]any) { delete(records, s.directory) })

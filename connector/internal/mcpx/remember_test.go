@@ -85,3 +85,16 @@ func TestAChoiceThatCannotBeStoredLastsTheSession(t *testing.T) {
 	d.Expect(d.call("daemon_select", `{"candidate":1,"remember":"indefinite"}`)).To(ContainSubstring("this session only"))
 	d.Expect(d.endpoint()).To(Equal("unix:///b.sock"))
 }
+
+func TestAChoiceOutlastsStorageThatDoesNotAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDesk(t, 2)
+		d.daemon("a")
+		d.daemon("b")
+		d.attach()
+		d.Expect(d.call("daemon_select", `{"candidate":1,"remember":"indefinite"}`)).Error().NotTo(HaveOccurred())
+		d.outage = errors.New("no plugin storage")
+		time.Sleep(rereadAfter)
+		d.Expect(d.endpoint()).To(Equal("unix:///b.sock"))
+	})
+}
