@@ -158,7 +158,18 @@ var _ = add(
 		Name:  "batch/queued-not-renewed",
 		Rules: []Rule{"batch.queued"},
 		Run: func(g Gomega, w *World) {
-			_, busy := carriedDM(g, w, "start")
+			carriedDM(g, w, "start")
+			dm := w.Peer.DM("waiting")
+			// Long enough for the batch's renewal, and too short to need one.
+			w.Pass(w.AckWait * 3 / 4)
+			g.Expect(dm).NotTo(BeRenewed())
+		},
+	},
+	Scenario{
+		Name:  "batch/queued-and-redelivered",
+		Rules: []Rule{"batch.queued"},
+		Run: func(g Gomega, w *World) {
+			busy := humanTurn(g, w)
 			dm := w.Peer.DM("waiting")
 			w.Eventually(dm).Should(BeRedelivered())
 			g.Expect(dm).NotTo(BeRenewed())

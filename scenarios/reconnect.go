@@ -90,7 +90,7 @@ var _ = add(
 		},
 	},
 	Scenario{
-		Name: "mesh/reconnect-command", Rules: []Rule{"mesh.reconnect"}, Line: 1,
+		Name: "mesh/reconnect-command", Rules: []Rule{"mesh.reconnect"},
 		Run: func(g Gomega, w *World) {
 			asked := len(w.History().Entries)
 			command := map[string]string{w.Host.OnLine("command", "name"): "reconnect", w.Host.OnLine("arguments", "text"): ""}

@@ -23,6 +23,8 @@ type idleSeat struct {
 	openTurns                int
 	lastActivity             time.Duration
 	waiting                  map[string]wait
+	// full is set from an overflow of the inbox until the next prompt.
+	full bool
 }
 
 // wait is the time in which a message is the seat's to submit.
@@ -82,12 +84,13 @@ func (s *idleSeat) applyWork(e history.Entry) {
 		s.waiting[e.Message] = wait{e.At, never.At}
 	case e.Kind == history.Delivered && message.Kind.Durable() && !message.Bad && !s.inHand(e):
 		s.waiting[e.Message] = wait{e.At, e.At + s.AckWait}
-		if len(s.waiting) > history.InboxCap {
+		if s.full = s.full || len(s.waiting) > history.InboxCap; s.full {
 			clear(s.waiting) // the seat may have left any of them to the broker
 		}
 	case e.Kind == history.Acked:
 		delete(s.waiting, e.Message)
 	case e.Kind == history.Submitted, e.Kind == history.Stored:
+		s.full = false
 		for _, name := range e.Messages {
 			// A boot prompt is kept until it is accepted; the rest may be left to the broker.
 			if e.Kind == history.Stored || s.Message(name).Kind != history.BootPrompt {
