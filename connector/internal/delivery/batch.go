@@ -30,6 +30,8 @@ type batch struct {
 	unanswered bool
 	// refused is a sign that the last prompt was not stored.
 	refused bool
+	// withdrawn says that the host was asked to take the last prompt back.
+	withdrawn bool
 	// inspection numbers the latest Inspect. Older reports are out of date.
 	inspection int
 	revivals   int
@@ -96,7 +98,7 @@ func (m *Machine) open(b *batch) {
 
 func (m *Machine) send(b *batch, text string) {
 	b.prompts = append(b.prompts, m.config.NewPromptID())
-	b.sentAt, b.unanswered, b.refused = m.now, true, false
+	b.sentAt, b.unanswered, b.refused, b.withdrawn = m.now, true, false, false
 	m.emit(Submit{Session: b.session, Prompt: b.lastPrompt(), Text: text})
 }
 
@@ -147,6 +149,7 @@ func (m *Machine) settle(b *batch, outcome turn.Outcome) {
 	}
 	m.settleTask(b.task, outcome)
 	if outcome != turn.Failed {
+		m.endBackOff()
 		for _, e := range b.entries {
 			m.ack(e)
 		}

@@ -118,8 +118,9 @@ func (m *Machine) TurnStarted(session string) {
 func (m *Machine) TurnEnded(session string, outcome turn.Outcome, carried []string) {
 	if session == m.session {
 		m.busyCheck = time.Time{}
-		if outcome != turn.Failed {
-			m.retryDelay, m.retryAt = 0, time.Time{}
+		// 2.x can follow a failure with an empty turn, which proves nothing of the model.
+		if outcome != turn.Failed && len(carried) > 0 {
+			m.endBackOff()
 		}
 	}
 	b := m.batchIn(session)
@@ -189,6 +190,8 @@ func (m *Machine) backOff() {
 	m.retryDelay = min(max(2*m.retryDelay, firstRetryDelay), maxRetryDelay)
 	m.retryAt = m.now.Add(m.retryDelay)
 }
+
+func (m *Machine) endBackOff() { m.retryDelay, m.retryAt = 0, time.Time{} }
 
 func (m *Machine) emit(effect Effect) { m.effects = append(m.effects, effect) }
 

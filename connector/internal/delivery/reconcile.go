@@ -63,11 +63,11 @@ func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 		if b.refused {
 			m.abandon(b)
 		}
-	case report.Stage == turn.Missing && inspect.Withdraw && m.mayRevive(b):
+	case report.Stage == turn.Missing && b.withdrawn && m.mayRevive(b):
 		b.prompts = nil
 		m.send(b, b.text)
 	case report.Stage == turn.Missing:
-		if b.refused || inspect.Withdraw || m.due(b.sentAt.Add(SubmitTimeout)) {
+		if b.refused || b.withdrawn || m.due(b.sentAt.Add(SubmitTimeout)) {
 			m.abandon(b)
 		}
 	default:
@@ -87,7 +87,7 @@ func (m *Machine) revive(b *batch) {
 	switch {
 	case m.config.CanWithdraw && !b.typed && b.task == nil:
 		withdrawal := m.inspection(b, false)
-		withdrawal.Withdraw = true
+		withdrawal.Withdraw, b.withdrawn = true, true
 		m.emit(withdrawal)
 	case m.mayRevive(b):
 		m.send(b, nudge)

@@ -22,8 +22,10 @@ type Config struct {
 	Model, Variant string
 	// Secrets names the variables of the server that no shell command may see.
 	Secrets []string
-	Link    *bridge.Link
-	Log     *slog.Logger
+	// Stopping is closed when a stop begins. From then on prompts and the seat's tools are refused.
+	Stopping <-chan struct{}
+	Link     *bridge.Link
+	Log      *slog.Logger
 }
 
 // A Host is one OpenCode server. It is safe for concurrent use. Add observers, tools
@@ -47,10 +49,11 @@ type Host struct {
 	persona    string
 	variables  []Variables
 	onPrompt   func(Prompt) (prefix string, wanted bool)
-	refusal    error
 
 	home     home
 	sessions map[string]*session
+	// children are the latest child sessions. Older ones are forgotten.
+	children []string
 	driven   Session
 }
 

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,9 @@ import (
 
 // notRun starts the message of each prompt that the seat refuses.
 const notRun = "the prompt was not run: "
+
+// ErrShuttingDown is why a prompt or a tool call is refused during a stop.
+var ErrShuttingDown = errors.New("this seat is shutting down")
 
 // A Prompt is one that OpenCode is about to store, typed or submitted.
 type Prompt struct {
@@ -26,11 +30,13 @@ func (h *Host) OnPrompt(onPrompt func(Prompt) (prefix string, wanted bool)) {
 	h.onPrompt = onPrompt
 }
 
-// Refuse turns down every later prompt, and every later call of the seat's tools.
-func (h *Host) Refuse(reason error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.refusal = reason
+func (h *Host) stopping() bool {
+	select {
+	case <-h.config.Stopping:
+		return true
+	default:
+		return false
+	}
 }
 
 // Submit sends a prompt under a fresh id. No error means that OpenCode has accepted
@@ -46,8 +52,8 @@ func (h *Host) admit(ctx context.Context, prompt Prompt) (string, error) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.refusal != nil {
-		return "", fmt.Errorf("%s%w", notRun, h.refusal)
+	if h.stopping() {
+		return "", fmt.Errorf("%s%w", notRun, ErrShuttingDown)
 	}
 	if err == nil {
 		h.adopt(info)

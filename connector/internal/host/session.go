@@ -11,7 +11,8 @@ import (
 const (
 	lookupTimeout = 5 * time.Second
 	// rememberedIDs is how many prompts or messages of a session are told apart.
-	rememberedIDs = 64
+	rememberedIDs      = 64
+	rememberedChildren = 1000
 )
 
 // A Session is as OpenCode described it when the seat first saw it.
@@ -90,6 +91,12 @@ func (h *Host) created(info Session) {
 	s := h.session(info.ID)
 	if s.info.ID == "" {
 		s.info = info
+	}
+	if info.Parent != "" {
+		if h.children = append(h.children, info.ID); len(h.children) > rememberedChildren {
+			delete(h.sessions, h.children[0])
+			h.children = h.children[1:]
+		}
 	}
 	if !info.Created.Before(h.driven.Created) {
 		h.adopt(info)

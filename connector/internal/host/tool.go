@@ -35,14 +35,14 @@ func (h *Host) AddTools(tools ...Tool) {
 
 func (h handler) Tool(ctx context.Context, call bridge.ToolCall) (string, error) {
 	h.mu.Lock()
-	tools, refusal := h.tools, h.refusal
+	tools := h.tools
 	h.mu.Unlock()
 	i := slices.IndexFunc(tools, func(tool Tool) bool { return tool.Namespace+"_"+tool.Name == call.Name })
 	switch {
 	case i < 0:
 		return "", fmt.Errorf("the seat has no tool %q", call.Name)
-	case refusal != nil:
-		return "", fmt.Errorf("%s was not run: %w", call.Name, refusal)
+	case h.stopping():
+		return "", fmt.Errorf("%s was not run: %w", call.Name, ErrShuttingDown)
 	}
 	ask := func(ctx context.Context, permission, pattern string) error {
 		return h.config.Link.Ask(ctx, bridge.Ask{Serial: call.Serial, Permission: permission, Pattern: pattern})

@@ -68,11 +68,12 @@ func (s *Seat) removeDeadSocket(path string) bool {
 // serveControl takes one line. Whoever lacks the token learns nothing.
 func (s *Seat) serveControl(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	if conn.SetDeadline(time.Now().Add(controlTimeout)) != nil {
 		return
 	}
+	keepOpen := context.AfterFunc(ctx, func() { conn.Close() })
 	line, err := bufio.NewReader(io.LimitReader(conn, controlLimit)).ReadBytes('\n')
+	keepOpen()
 	if err != nil && !errors.Is(err, io.EOF) {
 		return
 	}
@@ -82,13 +83,12 @@ func (s *Seat) serveControl(ctx context.Context, conn net.Conn) {
 	if subtle.ConstantTimeCompare([]byte(token), []byte(s.Settings.Control.Token)) != 1 {
 		return
 	}
-	answer := controlAnswer{OK: request.Op == "shutdown"}
-	if !answer.OK {
-		answer.Error = `the only op is "shutdown"`
-	}
-	_ = json.NewEncoder(conn).Encode(answer) // The stop does not depend on a reader.
-	if answer.OK {
+	answer := controlAnswer{Error: `the only op is "shutdown"`}
+	if request.Op == "shutdown" {
+		// The stop begins first, so that no prompt sent after the answer is accepted.
 		s.Log.Info("stopping, as the control socket asked")
 		s.End(nil)
+		answer = controlAnswer{OK: true}
 	}
+	_ = json.NewEncoder(conn).Encode(answer) // The stop does not depend on a reader.
 }

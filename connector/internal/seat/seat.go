@@ -26,11 +26,8 @@ const (
 	leaveLimit = 10 * time.Second
 )
 
-var (
-	errShuttingDown = errors.New("this seat is shutting down")
-	// errCleanStop is the cause of an end that is no failure.
-	errCleanStop = errors.New("the seat was stopped")
-)
+// errCleanStop is the cause of an end that is no failure.
+var errCleanStop = errors.New("the seat was stopped")
 
 // OpenCode is a way to run OpenCode.
 type OpenCode interface {
@@ -145,7 +142,8 @@ func (s *Seat) assemble() error {
 	s.Host = host.New(host.Config{
 		Line: line, Version: strings.TrimPrefix(strings.TrimSpace(printed), "opencode v"),
 		Model: s.Settings.OpenCode.Model, Variant: s.Settings.OpenCode.Variant,
-		Secrets: []string{settings.PasswordVariable, bridge.TokenVariable}, Link: s.link, Log: s.Log,
+		Secrets:  []string{settings.PasswordVariable, bridge.TokenVariable},
+		Stopping: s.ending.Done(), Link: s.link, Log: s.Log,
 	})
 	s.Host.SetPersona(s.Settings.Persona)
 	if s.Settings.Mesh {
@@ -173,9 +171,6 @@ func (s *Seat) watch(context.Context) {
 }
 
 func (s *Seat) tearDown() {
-	if s.Host != nil {
-		s.Host.Refuse(errShuttingDown)
-	}
 	if s.courier != nil {
 		s.courier.stop()
 		s.Mesh.Depart()

@@ -19,7 +19,7 @@ func (c *courier) tools() []host.Tool {
 	for i, tool := range all {
 		all[i].Run = func(ctx context.Context, call host.Call, args json.RawMessage) (string, error) {
 			if !c.admitCall() {
-				return "", errShuttingDown
+				return "", host.ErrShuttingDown
 			}
 			defer c.finishing.Done()
 			return tool.Run(ctx, call, args)
