@@ -53,7 +53,7 @@ export class Catalog {
       this.transforms = transforms.toSorted((a, b) => a.scope.setup.scope - b.scope.setup.scope);
       this.stale = true;
       if (!this.batching) this.flush();
-      await scope.call("settled");
+      await scope.settle();
     };
     return {
       reload: () => change(this.transforms),

@@ -57,8 +57,7 @@ await serve({
     try {
       await line.setUp(scope, modules[setup.module]);
     } finally {
-      await scope.registered;
-      await scope.call("settled");
+      await scope.settle();
     }
   },
   /** @param {{scope: number, fn: number, id: number, payload: unknown}} params */
@@ -69,6 +68,7 @@ await serve({
       return await Scope.all.get(scope)?.functions[fn](payload, { id, signal: controller.signal });
     } finally {
       running.delete(id);
+      await Scope.all.get(scope)?.settle();
     }
   },
   abort: ({ id }) => running.get(id)?.abort(),

@@ -38,6 +38,7 @@ export class Scope {
   unloaded = new AbortController();
   /** Resolves when the fake has every hook so far. */
   registered = Promise.resolve();
+  unsettled = false;
 
   /** @param {Setup} setup */
   constructor(setup) {
@@ -52,7 +53,16 @@ export class Scope {
 
   /** @param {string} method @param {object} params */
   notify(method, params = {}) {
+    this.unsettled = true;
     notify(method, { scope: this.setup.scope, ...params });
+  }
+
+  /** Resolves when the fake has acted on all that it was told so far. */
+  async settle() {
+    await this.registered;
+    if (!this.unsettled) return;
+    this.unsettled = false;
+    await this.call("settled");
   }
 
   /** Gives a function the number by which the fake calls it. @param {Exposed} fn */

@@ -65,13 +65,19 @@ func (in *Instance) setUp(source plugin.Plugin) {
 	if e.Strikes(control.WrongLineExport, control.Point{Name: p.Name()}) {
 		p.Err = errors.New(wrongExport[e.Line])
 	} else {
-		_, p.Err = director.Call(p.ctx, e.Director, func() (any, error) { return nil, source.Setup(p.ctx, host{p, source}) })
-		p.Info = source.Info()
+		_, err := director.Call(p.ctx, e.Director, func() (any, error) { return nil, source.Setup(p.ctx, host{p, source}) })
+		p.Info, p.Err = source.Info(), cmp.Or(p.Err, err) // It may have failed itself meanwhile.
 	}
-	if p.Err != nil {
-		p.Ref = e.Ref(fmt.Errorf("the plugin %s failed to load: %w", p.Name(), p.Err))
-		p.drop()
+	if p.Err == nil {
+		return
 	}
+	failure := fmt.Errorf("the plugin %s failed to load: %w", p.Name(), p.Err)
+	if errors.As(p.Err, new(*plugin.LoadError)) {
+		p.Ref = e.Ref(failure)
+	} else if p.ctx.Err() == nil {
+		e.Note("%v", failure)
+	}
+	p.drop()
 }
 
 // wrongExport is what each line says of a plugin that was written for the other.

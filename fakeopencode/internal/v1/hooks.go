@@ -1,10 +1,12 @@
 package v1
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
@@ -33,8 +35,9 @@ func stepHook[T any](s *engine.Step, name string, input any, output T) (T, error
 }
 
 const (
-	systemHook   = "experimental.chat.system.transform"
-	messagesHook = "experimental.chat.messages.transform"
+	systemHook     = "experimental.chat.system.transform"
+	definitionHook = "tool.definition"
+	messagesHook   = "experimental.chat.messages.transform"
 )
 
 // callInput is the input of the hooks around a model call.
@@ -52,8 +55,8 @@ func stepHooks(s *engine.Step, request *script.Request) (err error) {
 		request.Tools, request.Messages = s.Tools, answerOf(s.Message).sent
 		return nil
 	}
-	for i := 0; i < len(request.Tools) && err == nil && s.Instance.Hooked("tool.definition"); i++ {
-		err = definitionHook(s, &request.Tools[i])
+	if s.Instance.Hooked(definitionHook) {
+		err = editTools(s, request.Tools)
 	}
 	if err == nil && s.Instance.Hooked(messagesHook) {
 		request.Messages, err = editMessages(s, request.Messages)
@@ -62,8 +65,23 @@ func stepHooks(s *engine.Step, request *script.Request) (err error) {
 	return err
 }
 
-func definitionHook(s *engine.Step, tool *script.Tool) error {
-	edited, err := stepHook(s, "tool.definition", map[string]string{"toolID": tool.Name}, struct {
+// editTools asks about all tools at once, as OpenCode does.
+func editTools(s *engine.Step, tools []script.Tool) error {
+	failures := make([]error, len(tools))
+	var all sync.WaitGroup
+	for i := range tools {
+		all.Add(1)
+		s.Go(func() {
+			defer all.Done()
+			failures[i] = editTool(s, &tools[i])
+		})
+	}
+	s.Unlocked(all.Wait)
+	return cmp.Or(failures...)
+}
+
+func editTool(s *engine.Step, tool *script.Tool) error {
+	edited, err := stepHook(s, definitionHook, map[string]string{"toolID": tool.Name}, struct {
 		Description string          `json:"description"`
 		Schema      json.RawMessage `json:"jsonSchema,omitempty"`
 	}{tool.Description, tool.Schema})

@@ -111,6 +111,7 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part) error {
 	if err != nil {
 		return err
 	}
+	call.Input = before.Args // OpenCode stores the very object that the hook edits.
 	if err := d.dispatch(s, call, before.Args); err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func mismatches(schema *jsonschema.Schema, value any, path string) []string {
 		return nil
 	}
 	if schema.Type != "" && !hasType(value, schema.Type) {
-		return []string{problem(path, "Expected "+schema.Type)}
+		return []string{problem(path, "Expected "+strings.Replace(schema.Type, "integer", "an integer", 1))}
 	}
 	var problems []string
 	switch value := value.(type) {
