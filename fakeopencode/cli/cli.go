@@ -35,7 +35,15 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, "fakeopencode:", err)
 		return exit.CouldNotRun
 	}
-	return exit.Run(rootCommand(settings), args)
+	root, likeOpenCode := rootCommand(settings), false
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		likeOpenCode = command.Name() != "install"
+		return err
+	})
+	if code := exit.Run(root, args); !likeOpenCode {
+		return code
+	}
+	return exit.Failed // what OpenCode makes of a bad flag
 }
 
 func rootCommand(s *settings) *cobra.Command {
@@ -63,11 +71,5 @@ func rootCommand(s *settings) *cobra.Command {
 			},
 		})
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		if command.Name() == "install" {
-			return err
-		}
-		return exit.With(exit.Failed, err) // as OpenCode does
-	})
 	return root
 }

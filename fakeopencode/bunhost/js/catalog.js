@@ -1,7 +1,7 @@
 // The tools and commands of 2.x plugins. They are what the plugins' transforms make of the built-in
 // ones, so every change runs the transforms of the directory again, and tells the fake the result.
 import { codeMode } from "./codemode.js";
-import { MalformedResult, messageOf } from "./link.js";
+import { MalformedResult } from "./link.js";
 import { decode, inputSchema } from "./schema.js";
 
 /**
@@ -80,11 +80,7 @@ export class Catalog {
     this.tools = new Map(builtins.map((name) => [name, { definition: builtin(name) }]));
     for (const { scope, domain, edit } of this.transforms.filter(({ scope }) => this.scopes.has(scope))) {
       const add = (/** @type {any} */ definition) => commands.set(definition.name, { scope, definition });
-      try {
-        edit(domain === "tool" ? toolEditor(this.tools, scope) : { add });
-      } catch (error) {
-        scope.notify("fail", { domain, text: messageOf(error) });
-      }
+      scope.transform(domain, () => edit(domain === "tool" ? toolEditor(this.tools, scope) : { add }));
     }
     for (const scope of this.scopes) {
       const own = (/** @type {Entries} */ entries) => [...entries].filter(([, entry]) => entry.scope === scope);

@@ -24,7 +24,10 @@ export function codeMode(scope, entries) {
       });
     }
     const { output, error } = await Promise.try(() => AsyncFunction("tools", code)(tools)).then(
-      (value) => ({ output: typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2), error: undefined }),
+      (value) => ({
+        output: typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2),
+        error: undefined,
+      }),
       (thrown) => ({ output: messageOf(thrown), error: true }),
     );
     return { output, value: { output, toolCalls, files: [], error }, metadata: { toolCalls, error } };

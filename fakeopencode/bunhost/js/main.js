@@ -57,6 +57,7 @@ await serve({
     try {
       await line.setUp(scope, modules[setup.module]);
     } finally {
+      await scope.registered;
       await scope.settle();
     }
   },

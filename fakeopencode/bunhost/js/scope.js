@@ -57,9 +57,8 @@ export class Scope {
     notify(method, { scope: this.setup.scope, ...params });
   }
 
-  /** Resolves when the fake has acted on all that it was told so far. */
+  /** Resolves when the fake has acted on the notifications so far. */
   async settle() {
-    await this.registered;
     if (!this.unsettled) return;
     this.unsettled = false;
     await this.call("settled");
@@ -94,6 +93,15 @@ export class Scope {
     } catch (error) {
       this.notify("note", { text: `tool ${tool} is offered without its schema: ${messageOf(error)}` });
       return { type: "object" };
+    }
+  }
+
+  /** A 2.x transform that throws disables its plugin. @param {string} domain @param {() => unknown} run */
+  transform(domain, run) {
+    try {
+      return run();
+    } catch (error) {
+      this.notify("fail", { domain, text: messageOf(error) });
     }
   }
 

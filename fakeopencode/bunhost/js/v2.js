@@ -45,7 +45,8 @@ function context(scope, catalog) {
     tool: { ...catalog.domain(scope, "tool"), list: async () => catalog.list() },
     command: catalog.domain(scope, "command"),
     agent: {
-      transform: (/** @type {Function} */ edit) => scope.hook("agent.transform", (agents) => editAgents(agents, edit)),
+      transform: (/** @type {Function} */ edit) =>
+        scope.hook("agent.transform", (agents) => scope.transform("agent", () => editAgents(agents, edit))),
       reload: async () => (await scope.hook("agent.transform", () => null)).dispose(),
     },
   };
@@ -105,7 +106,7 @@ function subscribe(scope, { signal, types } = {}) {
   };
 }
 
-/** @param {{items: any[], default?: string}} agents @param {Function} edit */
+/** @param {{items: any[], blank: object, default?: string}} agents @param {Function} edit */
 function editAgents(agents, edit) {
   const get = (/** @type {string} */ id) => agents.items.find((agent) => agent.id === id);
   edit({
@@ -115,7 +116,7 @@ function editAgents(agents, edit) {
       agents.default = id;
     },
     update(/** @type {string} */ id, /** @type {Function} */ update) {
-      if (!get(id)) agents.items.push(newAgent(id));
+      if (!get(id)) agents.items.push({ ...structuredClone(agents.blank), id, name: id });
       update(get(id));
     },
     remove(/** @type {string} */ id) {
@@ -123,22 +124,4 @@ function editAgents(agents, edit) {
     },
   });
   return agents;
-}
-
-/** @param {string} id */
-function newAgent(id) {
-  const permissions = [
-    ["*", "*", "allow"],
-    ["read", "*.env", "ask"],
-    ["read", "*.env.*", "ask"],
-    ["read", "*.env.example", "allow"],
-  ].map(([action, resource, effect]) => ({ action, resource, effect }));
-  return {
-    id,
-    name: id,
-    request: { settings: {}, headers: {}, body: {} },
-    mode: "primary",
-    hidden: false,
-    permissions,
-  };
 }

@@ -34,6 +34,10 @@ type Instance struct {
 	// Builtin holds the line's own agents, and Blank is what a new agent starts from.
 	Builtin []config.Agent
 	Blank   config.Agent
+	// BuiltinDefault is the default agent if the configuration names none.
+	BuiltinDefault string
+	// HooksChanged, if Describe sets it, follows each hook that a plugin adds or removes.
+	HooksChanged func(in *Instance, name string)
 	// LastRules follow the configured rules of every agent.
 	LastRules []config.Rule
 	// BuiltinTools is set by Describe on a line that shows them to plugins.
@@ -186,8 +190,8 @@ func (in *Instance) FindAgent(name string) *config.Agent {
 
 // DefaultAgent is the agent of a session that has chosen none.
 func (in *Instance) DefaultAgent() string {
-	if in.FindAgent(in.Config.DefaultAgent) != nil {
-		return in.Config.DefaultAgent
+	if name := cmp.Or(in.Config.DefaultAgent, in.BuiltinDefault); in.FindAgent(name) != nil {
+		return name
 	}
 	for _, agent := range in.Agents {
 		if agent.Mode != "subagent" && !agent.Hidden {

@@ -43,11 +43,19 @@ func (h host) Hook(name string, call plugin.Hook) (remove func(), err error) {
 			err = errors.New("OpenCode refused the hook " + name)
 			return
 		}
-		h.p.hooks = append(h.p.hooks, added)
+		h.setHooks(name, append(h.p.hooks, added))
 	})
 	return func() {
-		h.change(func() { h.p.hooks = slices.DeleteFunc(h.p.hooks, func(other *hook) bool { return other == added }) })
+		h.change(func() {
+			h.setHooks(name, slices.DeleteFunc(h.p.hooks, func(other *hook) bool { return other == added }))
+		})
 	}, err
+}
+
+func (h host) setHooks(changed string, hooks []*hook) {
+	if h.p.hooks = hooks; h.p.in.HooksChanged != nil {
+		h.p.in.HooksChanged(h.p.in, changed)
+	}
 }
 
 // A reader is a plugin's subscription, and how far its delivery has come.

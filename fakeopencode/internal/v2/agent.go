@@ -69,8 +69,9 @@ func describeAgent(in *engine.Instance, agent config.Agent) agentInfo {
 		agentOptions{Request: map[string]shape.Object{"settings": {}, "headers": {}, "body": {}}},
 	}
 	_ = json.Unmarshal(agent.JSON, &info.agentOptions) // A built-in agent has no entry.
-	if slices.ContainsFunc(in.Builtin, func(builtin config.Agent) bool { return builtin.Name == agent.Name }) {
+	if at := slices.IndexFunc(in.Builtin, func(builtin config.Agent) bool { return builtin.Name == agent.Name }); at >= 0 && agent.Name != "" {
 		info.Name = strings.ToUpper(agent.Name[:1]) + agent.Name[1:]
+		_ = json.Unmarshal(in.Builtin[at].JSON, &struct{ Name *string }{&info.Name}) // A plugin may have named it.
 	}
 	return info
 }

@@ -55,7 +55,7 @@ func (d *Dialect) project(directory string) *project {
 // Describe implements [engine.Dialect].
 func (d *Dialect) Describe(in *engine.Instance) {
 	in.ProjectID, in.Worktree = d.project(in.Directory).ID, in.Directory
-	in.BuiltinTools = builtinTools
+	in.BuiltinTools, in.HooksChanged = builtinTools, d.hooksChanged
 	d.builtinAgents(in)
 }
 
