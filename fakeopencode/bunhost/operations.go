@@ -39,9 +39,10 @@ var operations = map[string]string{
 	"session.instructions.entry.put":    "PUT /api/experimental/session/{sessionID}/instructions/entries/{key}",
 	"session.instructions.entry.remove": "DELETE /api/experimental/session/{sessionID}/instructions/entries/{key}",
 
-	"permission.list":  "GET /api/session/{sessionID}/permission",
-	"permission.get":   "GET /api/session/{sessionID}/permission/{requestID}",
-	"permission.reply": "POST /api/session/{sessionID}/permission/{requestID}/reply",
+	"permission.assert": "POST /api/session/{sessionID}/permission?assert",
+	"permission.list":   "GET /api/session/{sessionID}/permission",
+	"permission.get":    "GET /api/session/{sessionID}/permission/{requestID}",
+	"permission.reply":  "POST /api/session/{sessionID}/permission/{requestID}/reply",
 
 	"agent.list": "GET /api/agent", "agent.get": "GET /api/agent/{agentID}",
 	"model.list": "GET /api/model", "model.default": "GET /api/model/default",
@@ -51,7 +52,7 @@ var operations = map[string]string{
 	"integration.list": "GET /api/integration", "vcs.get": "GET /api/vcs",
 }
 
-const unrouted = `permission.assert credential.activate generate.text websearch.providers websearch.query
+const unrouted = `credential.activate generate.text websearch.providers websearch.query
 	experimental.terminal.read experimental.generate.text experimental.generate.image
 	integration.get integration.connect.key integration.oauth.connect integration.command.connect
 	integration.connection.active integration.connection.resolve vcs.base vcs.branch.list vcs.status vcs.diff
@@ -99,7 +100,9 @@ func (s *scope) request(ctx context.Context, route string, input map[string]json
 		return url.PathEscape(plain(input[name]))
 	})
 	directory := s.host.Project().Directory
-	query := url.Values{"location[directory]": {directory}}
+	path, fixed, _ := strings.Cut(path, "?")
+	query, _ := url.ParseQuery(fixed) // the table above is well formed
+	query.Set("location[directory]", directory)
 	var body []byte
 	if method == http.MethodGet {
 		for name, value := range input {

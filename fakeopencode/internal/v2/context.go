@@ -132,9 +132,6 @@ func fromContext(shown []contextMessage) []script.Message {
 
 func (r *contextResult) of(call contextPart) script.ToolResult {
 	result := script.ToolResult{Name: call.Name, Input: call.Input, Output: string(r.Value), Failed: r.Type == "error"}
-	var failed failedResult
-	if json.Unmarshal(r.Value, &result.Output) != nil && json.Unmarshal(r.Value, &failed) == nil && failed.Error != nil {
-		result.Output = failed.Error.Message
-	}
+	_ = json.Unmarshal(r.Value, &result.Output) // Any value but a string stays JSON.
 	return result
 }

@@ -3,7 +3,9 @@ package v2
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
@@ -122,6 +124,9 @@ func (d *Dialect) createPermission(call *api.Call, s *engine.Session, sent permi
 	if err != nil {
 		return nil, err
 	}
+	if call.FromPlugin() && call.URL.Query().Has("assert") {
+		return nil, d.assert(call.Context(), p, effect)
+	}
 	if effect == engine.Ask {
 		if len(d.Permissions(func(other *engine.Permission) bool { return other.ID == p.ID })) > 0 {
 			return nil, fmt.Errorf("the permission request %s is already pending", p.ID)
@@ -129,6 +134,22 @@ func (d *Dialect) createPermission(call *api.Call, s *engine.Session, sent permi
 		d.Request(p)
 	}
 	return data{Data: map[string]string{"id": p.ID, "effect": effect}}, nil
+}
+
+// assert is ctx.permission.assert: it waits for the user, and fails unless the request is allowed.
+func (d *Dialect) assert(ctx context.Context, p *engine.Permission, effect string) error {
+	defer d.Withdraw(p)
+	err := d.Authorize(ctx, p, effect)
+	refusal, refused := errors.AsType[*engine.Error](err)
+	switch {
+	case !refused:
+		return err
+	case refusal.Kind == engine.Denied:
+		return api.Tagged(http.StatusForbidden, "Permission.BlockedError", "Permission denied: "+p.Action)
+	case refusal.Kind == engine.Corrected:
+		return api.Tagged(http.StatusForbidden, "Permission.CorrectedError", refusal.Message)
+	}
+	return api.Tagged(http.StatusForbidden, "Permission.DeclinedError", "")
 }
 
 func (d *Dialect) pendingAt(in *engine.Instance) []*engine.Permission {

@@ -156,6 +156,7 @@ func (d *Dialect) shellTool(s *engine.Step, call *engine.Part, input shellInput)
 		d.endShell(shell, "exited", &exit)
 		call.Metadata["exit"] = exit
 		setContent(call, report(output, exit)...)
+		call.Value = api.JSON(map[string]any{"output": output, "exit": exit, "status": "completed", "truncated": false})
 	}
 	return nil
 }

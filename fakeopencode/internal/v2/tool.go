@@ -80,7 +80,8 @@ func (d *Dialect) progress(s *engine.Step, call *engine.Part, metadata map[strin
 
 // Progress implements [engine.Dialect].
 func (d *Dialect) Progress(s *engine.Step, call *engine.Part, _ string, metadata map[string]any) {
-	d.progress(s, call, metadata)
+	call.Detail = metadata
+	d.Publish(s.Session, d.envelope(s.Session, outside, "session.tool.progress", callData{aboutStep: stepOf(s), ID: call.CallID, Metadata: metadata}).event())
 }
 
 // RunTool implements [engine.Dialect].
