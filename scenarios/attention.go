@@ -90,8 +90,8 @@ var _ = add(
 		Name: "attention/inbox-leaves-automatic-items", Rules: []Rule{"attention.quiet"}, Seat: withChannel("COTAL_QUIET"),
 		Run: func(g Gomega, w *World) {
 			turn := humanTurn(g, w)
-			ambient := w.Peer.Post("side", "for whoever looks")
 			dm := queued(g, w, w.Peer.DM("for the next turn"))
+			ambient := queued(g, w, w.Peer.Post("side", "for whoever looks"))
 			g.Expect(pulled(turn)).To(Equal(namesOf(ambient)))
 			staysHeld(g, w, dm)
 			turn.Finish()

@@ -1,7 +1,6 @@
 package invariant
 
 import (
-	"slices"
 	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -37,7 +36,7 @@ func lastWordOffline(l *life, broken report) {
 	// the host, where a gate can hold it up and a fault can lose it.
 	known := began.At + l.Slack
 	if began.Detail == "dispose" {
-		if slices.ContainsFunc(l.entries, func(e history.Entry) bool { return e.Kind == history.Fault && e.Detail == "no-dispose" }) {
+		if _, struck := l.between(began.Step, offline.Step, history.Fault); struck && !happened(offline) {
 			return
 		}
 		known = max(began.At, l.calmSince(never.Step)) + l.Slack
