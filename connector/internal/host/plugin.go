@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/bridge"
@@ -34,10 +35,12 @@ type home struct {
 	// setUp is closed once the OnSetup functions have run.
 	setUp chan struct{}
 
-	instance int
-	ready    bool
-	refusal  error
-	// changed is closed, and replaced, when one of the two above changes.
+	// instance is the latest of instances.
+	instance  int
+	instances []int
+	ready     bool
+	refusal   error
+	// changed is closed, and replaced, when ready or refusal changes.
 	changed chan struct{}
 }
 
@@ -141,7 +144,7 @@ func (h handler) Load(ctx context.Context, load bridge.Load) (bridge.Manifest, e
 		h.home.env = load.Env
 	}
 	if load.Directory == h.home.project.Directory {
-		h.home.instance = load.Instance
+		h.home.instance, h.home.instances = load.Instance, remember(h.home.instances, load.Instance)
 	}
 	h.mu.Unlock()
 
@@ -180,7 +183,9 @@ func (h handler) Ready(ready bridge.Ready) {
 func (h handler) Unload(unload bridge.Unload) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if unload.Instance == h.home.instance {
+	// A request can load the directory again before its old instance has been unloaded.
+	// On 2.x that completes a reload; on 1.x the dispose still counts.
+	if unload.Instance == h.home.instance || h.Line() == 1 && slices.Contains(h.home.instances, unload.Instance) {
 		h.home.set(false, nil)
 		h.emit(Unloaded{})
 	}
