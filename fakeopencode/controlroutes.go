@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/netip"
 	"strconv"
 	"strings"
 
@@ -138,14 +139,19 @@ func (s *Server) withControlRoutes(dialect http.Handler) http.Handler {
 	})
 }
 
+func (s *Server) onLoopback() bool {
+	address, err := netip.ParseAddrPort(s.listener.Addr().String())
+	return err != nil || address.Addr().IsLoopback() // What has no IP address is local.
+}
+
 func (s *Server) serveControl(w http.ResponseWriter, r *http.Request, name string) (int, any) {
 	route := controlRoutes[name]
 	switch {
 	case !s.credentials.Allow(r):
 		return http.StatusUnauthorized, errorBody{"the control routes take the server's password"}
-	case r.Header.Get("Origin") != "" && s.credentials.Password == "":
+	case s.credentials.Password == "" && (r.Header.Get("Origin") != "" || !s.onLoopback()):
 		// A script runs commands, and any web page can post to a loopback port.
-		return http.StatusForbidden, errorBody{"a web page can use the control routes only of a server that has a password"}
+		return http.StatusForbidden, errorBody{"without a password, the control routes serve only on loopback, and no web page"}
 	case route == nil:
 		return http.StatusNotFound, errorBody{"there is no control route " + name}
 	}

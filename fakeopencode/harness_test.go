@@ -25,7 +25,7 @@ import (
 // A fake is a server in a bubble, with a client that speaks its line.
 type fake struct {
 	*fakeopencode.Server
-	t       *testing.T
+	t       testing.TB
 	line    int
 	http    *http.Client
 	session string
@@ -74,13 +74,19 @@ func serve(t *testing.T, line int, options fakeopencode.Options) *fake {
 func start(t *testing.T, line int, options fakeopencode.Options) *fake {
 	t.Helper()
 	f := serve(t, line, options)
+	f.open()
+	return f
+}
+
+// open makes a session, and makes it the fake's own.
+func (f *fake) open() {
 	var created struct {
 		ID   string
 		Data struct{ ID string }
 	}
-	check(json.Unmarshal([]byte(f.ok("POST", pick(line, "/session", "/api/session"), `{"title":"t"}`)), &created))
+	_, answer := f.do("POST", pick(f.line, "/session", "/api/session"), `{"title":"t"}`)
+	check(json.Unmarshal([]byte(answer), &created))
 	f.session = created.ID + created.Data.ID
-	return f
 }
 
 func check(err error) {
@@ -135,16 +141,18 @@ func (f *fake) prompt(text string) {
 	f.ok(f.promptRequest(text))
 }
 
-// promptAside sends a prompt whose answer may be held, and returns where its status goes.
-func (f *fake) promptAside(text string) <-chan int {
+// aside sends a request whose answer may be held, and returns where its status goes.
+func (f *fake) aside(method, path, body string) <-chan int {
 	answered := make(chan int, 1)
 	go func() {
-		status, _ := f.do(f.promptRequest(text))
+		status, _ := f.do(method, path, body)
 		answered <- status
 	}()
 	synctest.Wait()
 	return answered
 }
+
+func (f *fake) promptAside(text string) <-chan int { return f.aside(f.promptRequest(text)) }
 
 func (f *fake) abort() { f.ok("POST", pick(f.line, "S/abort", "S/interrupt"), "") }
 
@@ -188,7 +196,7 @@ func (f *fake) release(stage control.Stage, verdict control.Verdict) {
 	synctest.Wait()
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s:\n got %v\nwant %v", what, got, want)

@@ -51,6 +51,8 @@ type Engine struct {
 	// Interleaves is set by a line whose step has one text and one reasoning, both open
 	// until the stream ends. Such a dialect ends the parts itself.
 	Interleaves bool
+	// OnReset, if set, forgets what the dialect keeps beside the sessions.
+	OnReset func()
 	// Handler serves the dialect's routes to plugins, without a password.
 	Handler http.Handler
 
@@ -158,6 +160,9 @@ func (e *Engine) Reset() {
 	clear(e.sessions)
 	clear(e.messages)
 	e.permissions, e.Saved = nil, nil
+	if e.OnReset != nil {
+		e.OnReset()
+	}
 	for _, subscriber := range e.subscribers {
 		subscriber.queue, subscriber.backlog = nil, 0
 	}

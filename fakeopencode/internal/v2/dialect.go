@@ -26,7 +26,7 @@ type Dialect struct {
 // New makes the engine speak 2.x, and returns the handler of its routes.
 func New(e *engine.Engine, credentials api.Credentials) http.Handler {
 	d := &Dialect{Engine: e, credentials: credentials, early: strings.HasPrefix(e.Version, "2.0.") || strings.HasPrefix(e.Version, "2.1.")}
-	e.Dialect, e.Interleaves = d, true
+	e.Dialect, e.Interleaves, e.OnReset = d, true, func() { d.forms = nil }
 	return api.WithCORS(api.Serve(table(), d, e.Director))
 }
 

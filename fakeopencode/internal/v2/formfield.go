@@ -74,28 +74,29 @@ func choices(value json.RawMessage) []string {
 
 // checkFields returns what is wrong with a new form, or "".
 func checkFields(fields []formField) string {
-	for i, field := range fields {
-		earlier := func(key string) bool {
-			return slices.ContainsFunc(fields[:i], func(other formField) bool { return other.Key == key })
-		}
-		if earlier(field.Key) {
+	earlier := map[string]bool{}
+	for _, field := range fields {
+		if earlier[field.Key] {
 			return "Duplicate form field key: " + field.Key
 		}
 		for _, condition := range field.When {
-			if !earlier(condition.Key) {
+			if !earlier[condition.Key] {
 				return fmt.Sprintf("Form field condition must reference an earlier field: %s -> %s", field.Key, condition.Key)
 			}
 		}
+		earlier[field.Key] = true
 	}
 	return ""
 }
 
 // checkAnswer returns what is wrong with an answer, or "".
 func checkAnswer(fields []formField, answer formAnswer) string {
-	for _, key := range slices.Sorted(maps.Keys(answer)) {
-		if !slices.ContainsFunc(fields, func(field formField) bool { return field.Key == key }) {
-			return "Unknown form field: " + key
-		}
+	unknown := maps.Clone(answer)
+	for _, field := range fields {
+		delete(unknown, field.Key)
+	}
+	if len(unknown) > 0 {
+		return "Unknown form field: " + slices.Min(slices.Collect(maps.Keys(unknown)))
 	}
 	for _, field := range fields {
 		if problem := field.check(answer); problem != "" {
