@@ -66,8 +66,10 @@ func (n *Network) Dial(ctx context.Context, network, name string) (net.Conn, err
 	if l == nil {
 		return nil, &net.OpError{Op: "dial", Net: network, Addr: at, Err: syscall.ECONNREFUSED}
 	}
-	return l.DialContext(ctx)
+	return mended(l.DialContext(ctx))
 }
+
+func (l *listener) Accept() (net.Conn, error) { return mended(l.Listener.Accept()) }
 
 func (l *listener) Addr() net.Addr { return l.address }
 
