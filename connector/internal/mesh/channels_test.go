@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 	. "github.com/onsi/gomega"
 )
@@ -124,4 +125,23 @@ func TestReplayWindows(t *testing.T) {
 			t.Errorf("%q: got %v, want %v", text, got, want)
 		}
 	}
+}
+
+func TestWhatTheBrokerDeniesIsToldAndStopsNothingElse(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Restart(func(options *server.Options) {
+			options.NoAuthUser = "test"
+			options.Users = []*server.User{{Username: "test"}, {Username: "ada", Password: "pw", Permissions: &server.Permissions{
+				Publish:   &server.SubjectPermission{Deny: []string{"cotal.s.chat.>"}},
+				Subscribe: &server.SubjectPermission{Deny: []string{"cotal.s.chat.*.*.team.>"}},
+			}}}
+		})
+		w.provision()
+		w.config.Broker.User, w.config.Broker.Password = "ada", "pw"
+		w.config.Channels.Subscribe = []string{"team.api", "ops"}
+		w.start()
+		w.Expect(w.link.Join(w.t.Context(), "team.web")).Error().To(MatchError(ErrDenied))
+		w.Expect(w.link.Joined()).To(HaveExactElements(HaveField("Name", "ops")))
+		w.Expect(w.link.Publish(w.t.Context(), Message{Kind: Channel, Target: "ops"})).Error().To(MatchError(ErrDenied))
+	})
 }

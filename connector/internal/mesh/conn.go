@@ -133,46 +133,42 @@ func (l *Link) options(c *Conn) []nats.Option {
 		}),
 		nats.Token(broker.Token),
 		nats.UserInfo(broker.User, broker.Password),
-		trust(broker.CAFile),
 	}
 	if broker.Creds != "" {
 		options = append(options, nats.UserCredentials(broker.Creds))
 	}
-	if broker.TLS {
+	// To the client, any TLS setting is a demand for TLS, and CAFile may be set for other programs.
+	if broker.TLS || strings.Contains(broker.Servers, "tls://") {
 		options = append(options, nats.Secure())
+		if broker.CAFile != "" {
+			options = append(options, nats.ClientTLSConfig(nil, func() (*x509.CertPool, error) { return authorities(broker.CAFile) }))
+		}
 	}
 	return options
 }
 
-// trust adds a file's authorities to the system's. Unlike nats.RootCAs, it does
-// not demand TLS of a broker that offers none.
-func trust(file string) nats.Option {
-	return func(options *nats.Options) error {
-		if file == "" {
-			return nil
-		}
-		options.RootCAsCB = func() (*x509.CertPool, error) {
-			pool, err := x509.SystemCertPool()
-			if err != nil {
-				return nil, err
-			}
-			pem, err := os.ReadFile(file)
-			if err == nil && !pool.AppendCertsFromPEM(pem) {
-				err = fmt.Errorf("%s holds no PEM certificate", file)
-			}
-			if err != nil {
-				return nil, refusal{err}
-			}
-			return pool, nil
-		}
-		return nil
+// authorities returns the system's, and those of a file.
+func authorities(file string) (*x509.CertPool, error) {
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
 	}
+	pem, err := os.ReadFile(file)
+	if err == nil && !pool.AppendCertsFromPEM(pem) {
+		err = fmt.Errorf("%s holds no PEM certificate", file)
+	}
+	if err != nil {
+		return nil, refusal{fmt.Errorf("read the authorities to trust (NODE_EXTRA_CA_CERTS or SSL_CERT_FILE): %w", err)}
+	}
+	return pool, nil
 }
 
 func (l *Link) explainConnect(err error) error {
 	servers := l.config.Broker.Servers
 	var certificate *tls.CertificateVerificationError
 	switch {
+	case isRefusal(err):
+		return err
 	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
 		return refusal{fmt.Errorf("the broker at %s refused the login (%w): check COTAL_TOKEN, COTAL_CREDS or the login in COTAL_LINK", servers, err)}
 	case errors.Is(err, nats.ErrSecureConnWanted):
@@ -180,7 +176,7 @@ func (l *Link) explainConnect(err error) error {
 	case strings.Contains(err.Error(), "maximum control line"):
 		return refusal{fmt.Errorf("the login is too long for the broker at %s: raise its max_control_line", servers)}
 	case errors.As(err, &certificate):
-		return refusal{fmt.Errorf("the broker at %s is not trusted (%w): name its authority's file in NODE_EXTRA_CA_CERTS", servers, certificate.Err)}
+		return refusal{fmt.Errorf("the broker at %s is not trusted (%w): set COTAL_TLS=1, and name its authority's file in NODE_EXTRA_CA_CERTS", servers, certificate.Err)}
 	}
 	return fmt.Errorf("cannot reach the broker at %s (%w): start nats-server -js there, or set COTAL_SERVERS", servers, err)
 }

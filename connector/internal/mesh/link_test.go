@@ -71,6 +71,18 @@ func TestJoinReportsARefusedLogin(t *testing.T) {
 	})
 }
 
+func TestAFileOfAuthoritiesIsReadOnlyForTLS(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.config.Broker.CAFile = "missing.pem"
+		w.start()
+		w.Expect(w.linkChanges()).To(Equal([]bool{true}))
+
+		w.config.Broker.TLS = true
+		w.Expect(New(w.config).Run(w.t.Context())).To(MatchError(ContainSubstring("missing.pem")))
+	})
+}
+
 func TestOnlyBrokersFrom212AreAccepted(t *testing.T) {
 	for version, accepted := range map[string]bool{"2.11.9": false, "1.20.0": false, "": false, "2.12.0-RC.1": true, "3.0.0": true} {
 		if err := checkVersion(version); (err == nil) != accepted {

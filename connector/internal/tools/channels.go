@@ -112,13 +112,11 @@ func (k *kit) join(ctx context.Context, args channelArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	result := fmt.Sprintf("Joined. Earlier posts put in cotal_inbox: %d.", backfilled)
-	for _, joined := range k.link.Joined() {
-		if joined.Name == pattern {
-			result += "\n" + k.describeFully(joined)
-		}
+	registry, err := k.link.Registry(ctx)
+	if err != nil {
+		return "", fmt.Errorf("joined, but cannot describe the channel: %w", err)
 	}
-	return result, nil
+	return fmt.Sprintf("Joined. Earlier posts put in cotal_inbox: %d.\n%s", backfilled, k.describeFully(registry.Lookup(pattern))), nil
 }
 
 func (k *kit) leave(ctx context.Context, args channelArgs) (string, error) {
