@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"context"
+	"maps"
 	"runtime"
 	"sync"
 	"time"
@@ -28,12 +29,12 @@ func (r Runner) RunAll(ctx context.Context, scenarios []Scenario, done func(Resu
 	blocked, explained := r.probe(ctx, scenarios), false
 	starting := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for _, s := range scenarios {
-		if reason, isBlocked := blocked[s.Line]; isBlocked && r.skipReason(s) == "" {
-			if explained {
-				reason = ""
+		if probe, isBlocked := blocked[s.Line]; isBlocked && r.skipReason(s) == "" {
+			result := Result{Scenario: s, Status: Errored}
+			if !explained {
+				result.Reason, result.Timeline, explained = probe.Reason, probe.Timeline, true
 			}
-			explained = true
-			finish(Result{Scenario: s, Status: Errored, Reason: reason})
+			finish(result)
 			continue
 		}
 		running.Go(func() error {
@@ -63,28 +64,20 @@ func (r Runner) admit(starting chan struct{}) (started func()) {
 	}
 }
 
-// probe tries a plain join on each line that has a scenario to run, and returns why it failed where it did.
-func (r Runner) probe(ctx context.Context, scenarios []Scenario) map[int]string {
-	if r.Tier == rig.Virtual {
-		return nil
-	}
-	lines := map[int]*Result{}
-	for _, s := range scenarios {
-		if r.skipReason(s) == "" {
-			lines[s.Line] = new(Result)
-		}
-	}
+// probe tries a plain join on each line that has a scenario to run, and returns those that failed.
+func (r Runner) probe(ctx context.Context, scenarios []Scenario) map[int]*Result {
+	results := map[int]*Result{}
 	var probing sync.WaitGroup
-	for line, result := range lines {
-		probing.Go(func() { *result = r.play(ctx, Scenario{Line: line, Run: func(gomega.Gomega, *World) {}}, func() {}) })
+	for _, s := range scenarios {
+		if r.Tier != rig.Virtual && results[s.Line] == nil && r.skipReason(s) == "" {
+			result := new(Result)
+			results[s.Line] = result
+			probing.Go(func() {
+				*result = r.Run(ctx, Scenario{Name: "join", Line: s.Line, Run: func(gomega.Gomega, *World) {}})
+			})
+		}
 	}
 	probing.Wait()
-
-	blocked := map[int]string{}
-	for line, result := range lines {
-		if ctx.Err() == nil && (result.Status == Errored || result.neverJoined) {
-			blocked[line] = result.Reason
-		}
-	}
-	return blocked
+	maps.DeleteFunc(results, func(_ int, result *Result) bool { return result.Status != Errored && !result.neverJoined })
+	return results
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -81,7 +82,7 @@ func (s *Seat) isFor(m history.Message) bool {
 // Start starts the seat, or starts it again, and does not wait for it.
 func (s *Seat) Start() {
 	w := s.world
-	s.kill() // a seat that exited may have left its host behind
+	s.kill()                               // a seat that exited may have left its host behind
 	_, provisioned := s.Env["COTAL_CREDS"] // UseCreds has done that
 	if w.AckWait != StandardAckWait && w.Broker.Up() && !w.Broker.spec.Bare && !provisioned {
 		s.Provision()
@@ -138,9 +139,19 @@ func (s *Seat) AwaitJoin() {
 		} else if s.Joined() {
 			what = "joined, but printed no [cotal-serve] line"
 		}
-		panic(&Failure{Reason: fmt.Sprintf("The seat %s. Its output:\n%s", what, s.Output()), NeverJoined: true})
+		panic(&Failure{Reason: fmt.Sprintf("The seat %s. Its output:\n%s%s", what,
+			excerpt(s.life.stdout.String()), excerpt(s.life.stderr.String())), NeverJoined: true})
 	}
 	s.hasConsumers.Store(true)
+}
+
+// excerpt keeps a flood of output readable: the artifacts have more of it.
+func excerpt(output string) string {
+	const shown = 2 << 10
+	if len(output) <= 2*shown {
+		return output
+	}
+	return strings.ToValidUTF8(output[:shown]+"\n[…]\n"+output[len(output)-shown:], "")
 }
 
 // Entries lists the seat's entries of the given kinds in its present, or last, life.

@@ -9,7 +9,7 @@ import (
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // misspelledKey finds the known key that an unknown one was meant to be. Unknown
-// scalars are allowed, so without this `modle: x` would leave the model unpinned.
+// scalars are allowed, so without this `modl: x` would leave the model unpinned.
 func misspelledKey(key string) (meant string, found bool) {
 	const shortWord, longWord = 4, 8
 	key = strings.ToLower(keySeparators.Replace(key))
