@@ -2,6 +2,7 @@ package seat
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/seatcheck/seatcheck/connector/internal/host"
 	"github.com/seatcheck/seatcheck/connector/internal/manager"
 	"github.com/seatcheck/seatcheck/connector/internal/mesh"
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
 	"github.com/seatcheck/seatcheck/internal/opencodeid"
 )
 
@@ -185,6 +187,7 @@ func (c *courier) observe(event host.Event) {
 		case host.TurnStarted:
 			m.TurnStarted(e.Session)
 		case host.TurnEnded:
+			c.logEnd(e)
 			m.TurnEnded(e.Session, e.Outcome, e.Carried)
 		case host.EndHeard:
 			m.EndHeard(e.Session)
@@ -195,6 +198,14 @@ func (c *courier) observe(event host.Event) {
 		}
 		c.presence.follow(event, c.session)
 	})
+}
+
+func (c *courier) logEnd(end host.TurnEnded) {
+	level := slog.LevelDebug
+	if end.Outcome == turn.Failed && end.Session == c.session {
+		level = slog.LevelWarn
+	}
+	c.seat.Log.Log(c.seat.life, level, "a turn has ended", "outcome", end.Outcome, "session", end.Session)
 }
 
 // replaceSession keeps a seat whose session was deleted from sitting on its messages.

@@ -183,9 +183,10 @@ func (s *standIn) tool(host plugin.Host, name string) func(context.Context, plug
 
 func (s *standIn) callback(_ context.Context, request *jrpc2.Request) (any, error) {
 	var params struct {
-		Instance, Serial                 int
-		Method, Key, Permission, Pattern string
-		Value                            json.RawMessage
+		Instance, Serial         int
+		Operation                string `json:"method"`
+		Key, Permission, Pattern string
+		Value                    json.RawMessage
 	}
 	if err := request.UnmarshalParams(&params); err != nil {
 		return nil, err
@@ -201,9 +202,9 @@ func (s *standIn) callback(_ context.Context, request *jrpc2.Request) (any, erro
 		return nil, ask(plugin.Permission{Permission: params.Permission, Patterns: patterns, Always: patterns})
 	case storage == nil:
 		return nil, errors.New("no plugin storage")
-	case params.Method == "get":
+	case params.Operation == "get":
 		return storage.Get(params.Key), nil
-	case params.Method == "set":
+	case params.Operation == "set":
 		return nil, storage.Set(params.Key, params.Value)
 	}
 	return nil, storage.Remove(params.Key)
