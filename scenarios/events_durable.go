@@ -35,7 +35,8 @@ var _ = add(
 			typedTurn(w, "Once.")
 			w.Eventually(w.Seat.Frames).Should(HaveLen(1))
 			w.Link.Mend()
-			awaitRuns(w, finishedRun("Once."))
+			typedTurn(w, "Next.")
+			awaitRuns(w, finishedRun("Once."), finishedRun("Next."))
 		},
 	},
 	Scenario{Name: "events/crash-before-send", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeSend, 0)},

@@ -125,6 +125,8 @@ const (
 	Replayed = "history"
 	// FramesExcused is the note on a life whose event plane is off, or was made to fail.
 	FramesExcused = "no frames are due"
-	// InOutput and InShell say where a secret was exposed.
-	InOutput, InShell = "the seat's output", "a command's environment"
+	// InOutput marks a secret that a seat has printed.
+	InOutput = "the seat's output"
+	// InShell marks a secret that a shell command was given.
+	InShell = "a command's environment"
 )

@@ -88,11 +88,13 @@ func (x expectation) gapIn(r run) string {
 	if len(r.Tools) < x.tools {
 		return fmt.Sprintf("has %d of its %d tool calls", len(r.Tools), x.tools)
 	}
-	rest, found := strings.Join(r.Texts, ""), true
+	rest := strings.Join(r.Texts, "")
 	for _, text := range x.texts {
-		if _, rest, found = strings.Cut(rest, text); !found {
+		_, after, found := strings.Cut(rest, text)
+		if !found {
 			return fmt.Sprintf("lacks the text %.60q", text)
 		}
+		rest = after
 	}
 	return ""
 }
