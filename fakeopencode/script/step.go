@@ -36,8 +36,8 @@ type Subagent struct {
 	Description string `json:"description,omitempty" jsonschema:"Names the child session; subtask by default."`
 }
 
-// A Failure is an HTTP error from the model's provider. OpenCode retries 429 and
-// every status from 500 up.
+// A Failure is an HTTP error from the model's provider. OpenCode retries 408, 409, 429
+// and every status from 500 up.
 type Failure struct {
 	Status  int    `json:"status" jsonschema:"The provider's HTTP status, 400 to 599."`
 	Message string `json:"message,omitempty" jsonschema:"The provider's message."`
@@ -54,7 +54,9 @@ func (f Failure) Body() string {
 }
 
 // Retryable tells whether OpenCode tries the call again.
-func (f Failure) Retryable() bool { return f.Status == 429 || f.Status >= 500 }
+func (f Failure) Retryable() bool {
+	return f.Status == 408 || f.Status == 409 || f.Status == 429 || f.Status >= 500
+}
 
 // Call returns the tool call that the step makes on OpenCode's line 1 or 2, which
 // name their built-in tools differently. It is nil for other steps.

@@ -4,6 +4,7 @@ package api
 
 import (
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 	"sync"
@@ -72,14 +73,18 @@ func (t *Table[D]) compile(key routerKey) *mux.Router {
 
 // match returns the request's operation and path variables, or "" for no route.
 func (t *Table[D]) match(r *http.Request) (string, map[string]string) {
-	// OpenCode's router ignores a trailing or a doubled slash.
-	if clean := path.Clean(r.URL.Path); clean != r.URL.Path {
-		r = r.Clone(r.Context())
-		r.URL.Path = clean
+	// OpenCode's router ignores a trailing or a doubled slash, keeps an escaped one inside
+	// its variable, and answers HEAD as it does GET.
+	routed, method := &http.Request{URL: &url.URL{Path: path.Clean(r.URL.EscapedPath())}}, r.Method
+	if method == http.MethodHead {
+		method = http.MethodGet
 	}
 	for _, modelled := range []bool{true, false} {
 		var match mux.RouteMatch
-		if router := t.routers[routerKey{r.Method, modelled}]; router != nil && router().Match(r, &match) {
+		if router := t.routers[routerKey{method, modelled}]; router != nil && router().Match(routed, &match) {
+			for name, escaped := range match.Vars {
+				match.Vars[name], _ = url.PathUnescape(escaped) // EscapedPath gives only valid escapes.
+			}
 			return match.Route.GetName(), match.Vars
 		}
 	}

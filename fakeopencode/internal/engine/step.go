@@ -214,7 +214,7 @@ func (s *Step) addCall(call *script.ToolCall, ask bool) {
 // runTools runs the step's calls one after another, so that their order is the script's.
 func (s *Step) runTools() {
 	for _, call := range s.Message.Parts {
-		if call.Kind != Tool || s.Stopped() {
+		if call.Kind != Tool || !call.Ended.IsZero() || s.Stopped() {
 			continue
 		}
 		s.Dialect.RunTool(s, call)

@@ -62,7 +62,7 @@ func providerErrorType(status int) string {
 		return "provider.quota"
 	case status == http.StatusTooManyRequests:
 		return "provider.rate-limit"
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || status == http.StatusConflict:
 		return "provider.internal"
 	}
 	return "provider.invalid-request"

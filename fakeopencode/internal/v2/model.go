@@ -171,7 +171,18 @@ func (d *Dialect) listModels(call *api.Call, in *engine.Instance) (any, error) {
 }
 
 func (d *Dialect) defaultModel(_ *api.Call, in *engine.Instance) (any, error) {
-	return findModel(in, in.DefaultModel()), nil
+	return findModel(in, usableDefault(in)), nil
+}
+
+// usableDefault is the configured model, or the first listed if that one is unknown.
+func usableDefault(in *engine.Instance) config.ModelRef {
+	configured := in.DefaultModel()
+	if in.FindModel(configured) == nil {
+		if listed := models(in); len(listed) > 0 {
+			return config.ModelRef{Provider: listed[0].ProviderID, ID: listed[0].ID}
+		}
+	}
+	return configured
 }
 
 func (d *Dialect) listProviders(_ *api.Call, in *engine.Instance) (any, error) {

@@ -1,6 +1,7 @@
 package v2
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"net/url"
@@ -21,6 +22,9 @@ type query struct {
 func queryOf(call *api.Call) *query { return &query{Values: call.URL.Query()} }
 
 func (q *query) expect(name string, met bool, format string, args ...any) {
+	if len(q.Values[name]) > 1 && name != "types" {
+		met, format, args = false, "string | undefined", nil
+	}
 	if q.Has(name) && !met && q.err == nil {
 		q.err = invalid("Query", fmt.Sprintf("Expected %s\n  at [%q]", fmt.Sprintf(format, args...), name))
 	}
@@ -41,7 +45,7 @@ func (q *query) id(name, prefix string) string {
 }
 
 func (q *query) integer(name string) int {
-	number, err := strconv.ParseFloat(q.Get(name), 64)
+	number, err := strconv.ParseFloat(cmp.Or(q.Get(name), "0"), 64)
 	q.expect(name, err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53, "an integer")
 	return int(number)
 }

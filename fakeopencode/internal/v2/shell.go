@@ -115,6 +115,9 @@ func report(output string, exit int) []string {
 	return []string{cmp.Or(output, noOutput), fmt.Sprintf("Exited with code %d", exit)}
 }
 
+// shellSchema is as much of the shell tool's schema as the repair of its arguments needs.
+const shellSchema = `{"properties":{"timeout":{"type":"integer"}}}`
+
 type shellInput struct {
 	Command string `json:"command"`
 	Workdir string `json:"workdir,omitempty"`
@@ -131,6 +134,11 @@ func (d *Dialect) shellTool(s *engine.Step, call *engine.Part, input shellInput)
 	if request := s.ShellPermission(call, planned.Command); call.Ask || len(request.Resources) > 0 {
 		if err := d.authorize(s, request, call.Ask); err != nil {
 			return err
+		}
+	}
+	if input.Workdir != "" {
+		if _, err := os.Stat(planned.Cwd); err != nil {
+			return &engine.Error{Kind: engine.Thrown, Message: "Working directory does not exist: " + planned.Cwd}
 		}
 	}
 	maps.Copy(planned.Env, map[string]string{

@@ -72,7 +72,7 @@ func (u *toolUse) count(call *engine.Part) {
 	default:
 		u.Succeeded++
 	}
-	u.durations = append(u.durations, call.Ended.Sub(call.Ran).Milliseconds())
+	u.durations = append(u.durations, call.Ended.Sub(cmp.Or(call.Ran, call.Started)).Milliseconds())
 }
 
 func (d *Dialect) stats(call *api.Call) (any, error) {

@@ -158,6 +158,11 @@ func (d *Dialect) Streamed(s *engine.Step) {
 		d.emitEdge(s, part, "ended", &part.Text)
 	}
 	d.emit(s.Session, "session.step.streamed", stepOf(s))
+	for _, call := range s.Message.Parts {
+		if call.Kind == engine.Tool && s.Message.Finish == engine.FinishLength {
+			d.settleCall(s, call, &engine.Error{Kind: "tool.input-incomplete", Message: "The tool call was cut off at the output token limit."})
+		}
+	}
 }
 
 // StepEnded implements [engine.Dialect]. A step that is interrupted between two attempts

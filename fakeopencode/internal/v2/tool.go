@@ -25,7 +25,7 @@ type toolState struct {
 func stateOfCall(call *engine.Part) *toolState {
 	state := &toolState{Status: "completed", Input: call.Input, Metadata: call.Metadata}
 	switch {
-	case call.Ran.IsZero():
+	case call.Ran.IsZero() && call.Ended.IsZero():
 		state.Status, state.Input = "streaming", json.RawMessage(`""`)
 	case call.Ended.IsZero():
 		state.Status, state.Metadata = "running", map[string]any{}
@@ -66,9 +66,14 @@ func (d *Dialect) emitTool(s *engine.Step, call *engine.Part, kind string, data 
 	d.emit(s.Session, "session.tool."+kind, data)
 }
 
+// emitCall ends a call's input. The call is made only if the model's output came to its end.
 func (d *Dialect) emitCall(s *engine.Step, call *engine.Part) {
-	call.Ran = time.Now()
 	d.emitTool(s, call, "input.ended", callData{Text: string(call.Input)})
+	if s.Message.Finish != engine.FinishTools {
+		call.Input = json.RawMessage("{}")
+		return
+	}
+	call.Ran = time.Now()
 	d.emitTool(s, call, "called", callData{Input: call.Input, Executed: new(false)})
 }
 

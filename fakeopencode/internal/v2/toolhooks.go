@@ -27,6 +27,8 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part, codeMode bool) erro
 	tool := s.Instance.FindTool(call.Tool)
 	if tool != nil {
 		before.Input = repairArguments(tool, call.Input)
+	} else if call.Tool == "shell" {
+		before.Input = repairArguments(&plugin.Tool{Schema: json.RawMessage(shellSchema)}, call.Input)
 	}
 	if err := turnHook(s.Turn, "tool.execute.before", &before); err != nil {
 		return err

@@ -50,7 +50,7 @@ func (d *Dialect) Next(t *engine.Turn) bool {
 	if d.continueAfterLength(t) {
 		return true
 	}
-	unfinished := t.Last != nil && t.Last.Message.Finish == engine.FinishTools
+	unfinished := t.Last != nil && t.Last.Message.Part(engine.Tool) != nil
 	for idled := false; !t.Stopped(); {
 		due := dueItems(t.Session, !unfinished && !executionOf(t).steerOnly)
 		switch {
@@ -116,7 +116,7 @@ func choose(t *engine.Turn) *engine.Error {
 	if agent == nil {
 		return &engine.Error{Kind: engine.Thrown, Message: fmt.Sprintf("Agent not found: %q", t.Agent)}
 	}
-	t.Model = cmp.Or(withVariant(t.Session.Model), agent.Model, t.Instance.DefaultModel())
+	t.Model = cmp.Or(withVariant(t.Session.Model), agent.Model, usableDefault(t.Instance))
 	return nil
 }
 
@@ -144,6 +144,9 @@ func (d *Dialect) continueAfterLength(t *engine.Turn) bool {
 	if state.continuations++; state.continuations > maxContinuations {
 		t.Err = &engine.Error{Kind: outputLimit, Message: "Response still truncated after two output token limit continuations"}
 		return false
+	}
+	if t.Last.Message.Part(engine.Tool) != nil {
+		return false // The failure of the call that was cut says it all.
 	}
 	fields := syntheticPayload{Text: continuation}
 	d.record(t.Session, d.tell(t.Session, inside, "session.synthetic", fields), synthetic, fields).Text = continuation

@@ -34,6 +34,16 @@ func init() {
 			reply.Release()
 			s.post("X/wait", "")
 		}},
+		v2Busy("compact", func(s v2Session) {
+			s.Reply(say("## Objective"))
+			s.send("a")
+			s.refuse("/compact", `{"id":"msg_c"}`, `{}`)
+		}),
+		v2Busy("switch-model", func(s v2Session) {
+			s.post("/model", `{"model":{"providerID":"mock","id":"m2"}}`)
+			s.post("/generate", `{"prompt":"aside"}`)
+			s.post("/fork", `{}`)
+		}, step{Shell: "true"}),
 		v2Busy("same-id", func(s v2Session) { s.send("a", `"id":"msg_a"`); s.send("b", `"id":"msg_a"`, v2Queue) }),
 		v2Busy("cancel", func(s v2Session) {
 			s.send("a", `"id":"msg_a"`, v2Queue)

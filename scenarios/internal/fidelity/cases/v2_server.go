@@ -3,6 +3,8 @@ package cases
 import (
 	"net/http"
 	"strings"
+
+	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
 )
 
 func init() {
@@ -25,6 +27,22 @@ var v2HTTP = []one{
 		}
 		p.Post("/session", `{}`)
 		p.Do(http.MethodPut, "/api/session", `{}`)
+	}},
+	{Name: "v2/http/odd-requests", Play: func(p *player) {
+		v2Create(p, `{"id":"ses a/é","title":"<é>"}`)
+		p.Get("/api/session/ses%20a%2F%C3%A9")
+		p.Do(http.MethodDelete, "/api/session/ses%20a%2F%C3%A9", "")
+		s := v2Open(p)
+		p.Do(http.MethodHead, s.path(""), "")
+		p.Do(http.MethodOptions, "/api/session", "", "Authorization:", "Origin: http://localhost:3000", "Access-Control-Request-Method: POST")
+		p.Get(s.path("/inbox"), "Origin: http://localhost:3000")
+		p.Get("/API/session/active")
+		p.Get("/api//session/active")
+		p.Post(s.path("/view"), `{"idle":1}`, "Content-Type: application/json; charset=utf-8")
+		p.Post(s.path("/view"), `{"idle":1}`, "Content-Type:")
+		s.get("/message?limit=1&limit=2")
+		s.get("/message?limit=")
+		s.refuse("/view", `{"idle":1.5}`, `{"idle":-1}`)
 	}},
 	{Name: "v2/stream/filter", Play: func(p *player) {
 		ends := p.Subscribe("ends", "/api/event?types=session.execution.succeeded&types=session.created", "Last-Event-ID: evt_0")
@@ -53,6 +71,16 @@ var v2Listings = []one{
 			p.Get("/api/" + route)
 		}
 		v2Create(p, `{"title":"t","agent":"mine"}`).ask("hi")
+	}},
+	{Name: "v2/listing/defaults", Setup: &fidelity.Setup{Config: object{
+		"model": "mock/gone", "default_agent": "mine", "agents": object{"mine": object{"mode": "all", "steps": 1}},
+	}}, Cold: true, Play: func(p *player) {
+		p.Glance("/api/model/default", "data.id")
+		p.Glance("/api/agent", "data.#.id")
+		s := v2Open(p)
+		s.send("hi")
+		s.post("X/wait", "")
+		s.transcript()
 	}},
 	{Name: "v2/listing/builtin", Play: func(p *player) {
 		p.Get("/api/agent/explore")
@@ -105,6 +133,11 @@ var v2Locations = []one{
 		p.Do(http.MethodDelete, loaded+"?location[directory]=$WORK/home", "")
 		p.Get(loaded)
 		v2Create(p, `{"location":{"directory":"$WORK/missing"}}`).send("hi")
+	}},
+	{Name: "v2/location/restart", Cold: true, Play: func(p *player) {
+		s := v2Open(p)
+		p.StopServer()
+		p.Note("the session is kept", v1Unrecorded(p, s.path("")).Get("data").Exists())
 	}},
 	{Name: "v2/location/reload", Alone: true, Play: func(p *player) {
 		s := v2Open(p)

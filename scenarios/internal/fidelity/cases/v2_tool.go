@@ -37,6 +37,9 @@ func init() {
 		v2Turn("tool/shell-exit", []step{{Shell: "echo no >&2; exit 3"}}, []step{{Shell: "exit 1"}}, []step{{Shell: "true"}}),
 		v2Turn("tool/shell-options", []step{call("shell", object{"command": "pwd", "workdir": "."})}, []step{call("shell", object{"command": "sleep 5", "timeout": 50})}),
 		v2Turn("tool/after-text", []step{{Reasoning: "think"}, say("first"), {Shell: "true"}}),
+		v2Turn("tool/two-calls", []step{call("nope", object{}), {Shell: "sleep 0.2", Parallel: true}}),
+		v2Turn("tool/shell-repaired", []step{call("shell", object{"command": "true", "timeout": "5000", "workdir": nil, "description": "d"})}),
+		v2Turn("tool/shell-no-directory", []step{call("shell", object{"command": "true", "workdir": "missing"})}),
 		v2Turn("tool/unknown", []step{call("nope", object{})}),
 		v2Turn("tool/bad-arguments", []step{call("shell", object{})}, []step{call("shell", object{"command": object{}})}),
 		v2Turn("tool/subagent", []step{child}, []step{say("from the child")}),
@@ -179,6 +182,13 @@ var v2Forms = []one{
 		s.get(route)
 		s.get("/form/nope")
 	}},
+	{Name: "v2/form/global", Play: func(p *player) {
+		s := v2Session{p, "global"}
+		route := "/form/" + s.post("/form", `{"title":"T","fields":[{"key":"a","type":"external","url":"u"},{"key":"b","type":"string","format":"date"}]}`).Text("data.id")
+		s.get("/form")
+		s.refuse(route+"/reply", `{}`, `{"answer":[]}`, `{"answer":{}}`, `{"answer":{"a":true,"b":"2020-02-30"}}`, `{"answer":{"a":true}}`)
+	}},
+	v2Question("interrupted", func(s v2Session, _ string) { s.post("/interrupt", "") }),
 	v2Question("answered", func(s v2Session, route string) { s.post(route+"/reply", `{"answer":{"q0":"a"}}`) }),
 	v2Question("dismissed", func(s v2Session, route string) { s.remove(route) }),
 	v2Question("declined", func(s v2Session, route string) { s.remove(route + "?message=later") }),

@@ -30,6 +30,9 @@ func init() {
 		v2Turn("fail/length", cut),
 		v2Turn("fail/length-thrice", cut, cut, cut),
 		v2Turn("fail/500-once", []step{fail(500)}),
+		v2Turn("fail/408-once", []step{fail(408)}),
+		v2Turn("fail/409-once", []step{fail(409)}),
+		v2Turn("fail/length-at-a-tool", []step{{Shell: "true"}, {Length: true}}),
 		v2Turn("fail/429-once", []step{fail(429)}),
 		one{Name: "v2/turn/second", Play: func(p *player) {
 			s := v2With(p, "one")
@@ -127,6 +130,13 @@ var v2Interrupts = []one{
 		s.post("/interrupt", "")
 		p.Until("session.execution.interrupted", "session.execution.interrupted")
 		s.transcript()
+	}},
+	{Name: "v2/interrupt/call", Play: func(p *player) {
+		s := v2Open(p)
+		p.Reply(step{Reasoning: "think"}, step{Shell: "true"}, untilAborted)
+		s.send("hi")
+		s.until("session.tool.input.started")
+		s.interrupt()
 	}},
 	{Name: "v2/interrupt/pending", Play: func(p *player) {
 		s := v2Open(p)
