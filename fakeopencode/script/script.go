@@ -119,7 +119,7 @@ func checkPlace(before []Step, step Step) error {
 	switch {
 	case last.Fail != nil && last.Fail.Times == 0:
 		return errors.New("this step is never reached: the failure before it has no times")
-	case step.Parallel && !(step.callsTool() && last.callsTool()):
+	case step.Parallel && (!step.callsTool() || !last.callsTool()):
 		return errors.New("parallel joins a tool call to the tool call before it")
 	case step.Fail != nil && (last.Text != "" || last.Reasoning != ""):
 		return errors.New("a provider cannot fail with a status once it has streamed text")

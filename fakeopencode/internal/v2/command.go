@@ -87,7 +87,7 @@ func (d *Dialect) runCommand(call *api.Call, s *engine.Session, sent commandBody
 func (d *Dialect) runTemplate(call *api.Call, in *engine.Instance, s *engine.Session, c config.Command, sent commandBody) error {
 	agent := in.FindAgent(cmp.Or(c.Agent, s.Agent, in.DefaultAgent()))
 	if agent == nil {
-		return errors.New("Agent not found: " + cmp.Or(c.Agent, s.Agent)) //nolint:staticcheck // OpenCode's words.
+		return errors.New("Agent not found: " + cmp.Or(c.Agent, s.Agent))
 	}
 	sent.Text = engine.ExpandTemplate(c.Template, sent.Text)
 	if c.Subtask || (c.Agent != "" && agent.Mode == "subagent") {

@@ -39,7 +39,7 @@ func (d *Dialect) Screen(call *api.Call) *api.Answer {
 		return api.Unauthorized(api.Tagged(http.StatusUnauthorized, "UnauthorizedError", "Authentication required").Body)
 	case call.Point.Alias == control.AliasEnvironment && d.Strikes(control.NoEnvironmentRoute, call.Point):
 		return &api.Answer{Status: http.StatusNotFound}
-	case call.Point.Name != "" && !(d.early && since22(call.Point.Name)):
+	case call.Point.Name != "" && (!d.early || !since22(call.Point.Name)):
 		return nil
 	case call.URL.Path == "/openapi.json":
 		return api.NotModelled("the OpenAPI document")

@@ -39,9 +39,8 @@ func (q *query) enum(name string, values ...string) string {
 
 func (q *query) flag(name string) bool { return q.enum(name, "true", "false") == "true" }
 
-func (q *query) id(name, prefix string) string {
+func (q *query) id(name, prefix string) {
 	q.expect(name, strings.HasPrefix(q.Get(name), prefix), "a string starting with %q", prefix)
-	return q.Get(name)
 }
 
 func (q *query) integer(name string) int {

@@ -59,7 +59,7 @@ func (d *Dialect) Answering(s *engine.Step) {
 		Agent   string        `json:"agent"`
 		Model   *api.ModelRef `json:"model"`
 		Started int64         `json:"started"`
-	}{stepOf(s), s.Agent, api.RefOf(s.Turn.Model), s.Message.Created.UnixMilli()})
+	}{stepOf(s), s.Agent, api.RefOf(s.Model), s.Message.Created.UnixMilli()})
 	if d.Message(s.Message.ID) == nil {
 		d.file(s.Message)
 	}

@@ -58,7 +58,7 @@ func (s v2Session) refuse(route string, bodies ...string) {
 	}
 }
 
-func (s v2Session) transcript() fidelity.Answer { return s.get("/message?order=asc") }
+func (s v2Session) transcript() { s.get("/message?order=asc") }
 
 // send submits a prompt, with any further members of its body.
 func (s v2Session) send(text string, members ...string) {
@@ -73,7 +73,8 @@ func (s v2Session) until(pattern string) fidelity.Event {
 
 // settle waits for the end of the session's execution.
 func (s v2Session) settle() {
-	for s.until("session.execution.*").Type() == "session.execution.started" {
+	if s.until("session.execution.*").Type() == "session.execution.started" {
+		s.settle()
 	}
 }
 

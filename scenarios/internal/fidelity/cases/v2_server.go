@@ -22,7 +22,7 @@ var v2HTTP = []one{
 		p.Get("/api/info")
 	}},
 	{Name: "v2/http/unknown-routes", Play: func(p *player) {
-		for _, path := range strings.Fields("/api/health /api/nope /api /api/session/ /api/session/ses_a/prompt_async /session /global/health /") {
+		for path := range strings.FieldsSeq("/api/health /api/nope /api /api/session/ /api/session/ses_a/prompt_async /session /global/health /") {
 			p.Get(path)
 		}
 		p.Post("/session", `{}`)
@@ -62,12 +62,12 @@ var v2HTTP = []one{
 
 var v2Listings = []one{
 	{Name: "v2/listing/models", Play: func(p *player) {
-		for _, route := range strings.Fields("model model?types=image model/default provider provider/mock provider/nope config") {
+		for route := range strings.FieldsSeq("model model?types=image model/default provider provider/mock provider/nope config") {
 			p.Get("/api/" + route)
 		}
 	}},
 	{Name: "v2/listing/agents", Setup: v2Configured, Play: func(p *player) {
-		for _, route := range strings.Fields("agent agent/mine agent/explore command") {
+		for route := range strings.FieldsSeq("agent agent/mine agent/explore command") {
 			p.Get("/api/" + route)
 		}
 		v2Create(p, `{"title":"t","agent":"mine"}`).ask("hi")
@@ -92,7 +92,7 @@ var v2Listings = []one{
 	{Name: "v2/listing/for-the-tui", Alone: true, Play: func(p *player) {
 		p.Write("project/b.txt", "")
 		p.Write("project/src/a.txt", "")
-		for _, route := range strings.Fields("location vcs project mcp mcp/resource reference shell form experimental/migration/v1 " +
+		for route := range strings.FieldsSeq("location vcs project mcp mcp/resource reference shell form experimental/migration/v1 " +
 			"fs/list fs/list?path=src fs/list?path=missing") {
 			p.Get("/api/" + route)
 		}
@@ -121,7 +121,7 @@ var v2Locations = []one{
 	{Name: "v2/location/lazy", Cold: true, Play: func(p *player) {
 		const loaded = "/api/debug/location"
 		s := v2Open(p)
-		for _, route := range strings.Fields("/message /form /inbox") {
+		for route := range strings.FieldsSeq("/message /form /inbox") {
 			s.get(route)
 		}
 		p.Get(loaded)

@@ -33,10 +33,10 @@ var v2Sessions = []one{
 	{Name: "v2/session/unknown", Play: func(p *player) {
 		for _, id := range []string{"ses_nope", "nope"} {
 			s := v2Session{p, id}
-			for _, route := range strings.Fields("/message /message/msg_a /context /inbox /diff /permission /permission/per_a /form /form/frm_a X/log X/export X/instructions/entries X/terminal") {
+			for route := range strings.FieldsSeq("/message /message/msg_a /context /inbox /diff /permission /permission/per_a /form /form/frm_a X/log X/export X/instructions/entries X/terminal") {
 				s.get(route)
 			}
-			for _, route := range strings.Fields("/prompt /synthetic /command /shell /compact /generate /fork /agent /model /move /view /interrupt " +
+			for route := range strings.FieldsSeq("/prompt /synthetic /command /shell /compact /generate /fork /agent /model /move /view /interrupt " +
 				"/background /revert/stage /revert/commit /permission /permission/per_a/reply /form /form/frm_a/reply X/wait X/skill") {
 				s.post(route, `{}`)
 			}
@@ -151,7 +151,7 @@ var v2Histories = []one{
 	{Name: "v2/message/list", Play: func(p *player) {
 		v2Open(p).get("/message")
 		s := v2With(p, "one", "two")
-		for _, query := range strings.Fields("limit=2 type=user limit=0 limit=201 limit=x order=up type=nope cursor=x cursor=x&order=asc") {
+		for query := range strings.FieldsSeq("limit=2 type=user limit=0 limit=201 limit=x order=up type=nope cursor=x cursor=x&order=asc") {
 			s.get("/message?" + query)
 		}
 		v2Pages(p, s.path("/message?limit=2"), "")
