@@ -20,7 +20,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatcheck/seatcheck/internal/exit"
-	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
@@ -136,7 +135,7 @@ func (t *trial) tryCatalogue(ctx context.Context, m mutant, mutated seatcheck) e
 
 // catchers names the scenarios that fail with the mutant and pass without it.
 func (t *trial) catchers(ctx context.Context, m mutant, mutated seatcheck, tier rig.Tier, patterns ...string) (ofRule, others []string, err error) {
-	failed, err := mutated.run(ctx, tier, scenarios.Failed, patterns...)
+	failed, err := mutated.run(ctx, tier, false, patterns...)
 	if err != nil || failed == nil {
 		return nil, nil, err
 	}
@@ -144,7 +143,7 @@ func (t *trial) catchers(ctx context.Context, m mutant, mutated seatcheck, tier 
 	for _, v := range failed {
 		names = append(names, v.Name)
 	}
-	passed, err := t.healthy.run(ctx, tier, scenarios.Passed, names...)
+	passed, err := t.healthy.run(ctx, tier, true, names...)
 	for _, v := range passed {
 		if !slices.Contains(names, v.Name) {
 			continue

@@ -67,13 +67,14 @@ type verdict struct {
 	Status scenarios.Status
 }
 
-// run plays the scenarios that match the patterns, and returns those that end with the status.
-func (s seatcheck) run(ctx context.Context, tier rig.Tier, status scenarios.Status, patterns ...string) ([]verdict, error) {
+// run plays the scenarios that match the patterns, and returns those that pass, or those that do not.
+// A seat that never joins gives an error and not a failure, and that catches a mutant too.
+func (s seatcheck) run(ctx context.Context, tier rig.Tier, passing bool, patterns ...string) ([]verdict, error) {
 	var report struct{ Scenarios []verdict }
 	err := s.report(ctx, &report, append([]string{"run", "--tier", string(tier)}, patterns...)...)
 	var matching []verdict
 	for _, v := range report.Scenarios {
-		if v.Status == status {
+		if v.Status != scenarios.Skipped && passing == (v.Status == scenarios.Passed) {
 			matching = append(matching, v)
 		}
 	}

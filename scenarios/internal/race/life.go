@@ -31,7 +31,7 @@ var stop = definition{
 }
 
 var dispose = definition{
-	obstacle: func(p *Player, m Move) string { return cmp.Or(p.needsSteadySeat(m), p.needsHost(m)) },
+	obstacle: (*Player).needsLastingHost,
 	play:     func(p *Player, _ Move) { p.w.Host.Dispose() },
 }
 

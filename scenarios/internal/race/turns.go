@@ -33,8 +33,11 @@ var typePrompt = definition{
 	play:     func(p *Player, m Move) { p.w.Host.Type(cmp.Or(m.Text, "what is new?")) },
 }
 
+// needsLastingHost is the obstacle to a request that a stop could leave unanswered.
+func (p *Player) needsLastingHost(m Move) string { return cmp.Or(p.needsSteadySeat(m), p.needsHost(m)) }
+
 var newSession = definition{
-	obstacle: (*Player).needsHost,
+	obstacle: (*Player).needsLastingHost,
 	play:     func(p *Player, _ Move) { p.w.Host.NewSession() },
 }
 
