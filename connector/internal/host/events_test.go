@@ -76,6 +76,7 @@ func TestTurnsAreToldFromEvents(t *testing.T) {
 		{"stranded", 1, first + "user:q error:APIError idle", "start failed[p]"},
 		{"merged", 1, first + "user:q user:r done:a:stop busy step:b:r done:b:stop busy idle", "start finished[p q r]"},
 		{"filed before its parent", 1, "user:p:5 busy step:a:p user:q:0 done:a:tool-calls busy step:b:p done:b:stop busy idle", "start finished[p q]"},
+		{"a turn that died, then another", 1, first + "user:q busy step:b:q done:b:stop busy idle", "start doubt finished[q]"},
 		{"late idle before the step", 1, "user:p busy idle step:a:p done:a:stop busy idle", "start doubt finished[p]"},
 		{"late idle during the step", 1, first + "idle", "start"},
 		{"another prompt's refusal", 1, first + "error:UnknownError done:a:stop busy idle", "start finished[p]"},

@@ -59,6 +59,7 @@ func TestInspectReadsAPromptsFate(t *testing.T) {
 		{name: "not yet idle", line: 1, busy: true, messages: []string{user("p", 1), step("p", stop)}, want: turn.Report{Busy: true, Stage: turn.Running}},
 		{name: "stale status", line: 1, busy: true, events: "idle", messages: []string{user("p", 1), step("p", stop)}, want: ended(turn.Finished)},
 		{name: "died", line: 1, messages: []string{user("p", 1), step("p", "")}, want: ended(turn.Failed)},
+		{name: "died, and another runs", line: 1, busy: true, messages: []string{user("p", 1), step("p", ""), user("q", 4), step("q", "")}, want: turn.Report{Busy: true, Stage: turn.Ended, Outcome: turn.Failed}},
 		{name: "failed on a queued prompt", line: 1, messages: []string{user("p", 1), step("p", stop), user("q", 4), step("q", failure)}, want: ended(turn.Failed)},
 		{name: "a later turn failed", line: 1, messages: []string{user("p", 1), step("p", stop), user("q", 6), step("q", failure)}, want: ended(turn.Finished)},
 

@@ -103,6 +103,11 @@ func v1Message(h *Host, s *session, info v1Info) {
 	}
 	if !slices.Contains(t.steps, info.ID) {
 		h.advance(s)
+		if t.step.id != "" && !t.step.completed {
+			// The turn before has died without a word, or its events were lost. This one's end is not its end.
+			s.carried = nil
+			h.emit(Doubt{s.id})
+		}
 		v1Take(s, t.note(info.ParentID, 0))
 		t.steps, t.step, s.rejected = remember(t.steps, info.ID), v1Step{id: info.ID}, false
 	}

@@ -126,10 +126,13 @@ func (v1Routes) judge(messages []message, taken bool) fate {
 		if step.kind != stepMessage {
 			continue
 		}
+		if step.completed == 0 && slices.ContainsFunc(messages[i+1:], func(m message) bool { return m.kind == stepMessage }) {
+			return fate{turn.Ended, turn.Failed} // It died, and another turn has begun since.
+		}
 		found.outcome = step.outcome
 		queued := i+1 < len(messages) && messages[i+1].kind == promptMessage && messages[i+1].created <= step.completed
 		goesOn := step.outcome == "" || queued && (step.outcome == turn.Finished || step.outcome == turn.CutByLength)
-		if step.completed == 0 || !goesOn {
+		if !goesOn {
 			break
 		}
 	}
