@@ -72,7 +72,7 @@ func Start(options Options) (*Server, error) {
 	}
 	routes := dialect(s.engine, s.credentials)
 	s.engine.Handler = api.Trusted(routes)
-	s.handler = s.withControlRoutes(routes)
+	s.handler = s.withControlRoutes(api.AllowOrigins(options.Origins, routes))
 	s.http = &http.Server{Handler: s.handler, ReadHeaderTimeout: time.Minute}
 	if err := s.Load(life, options.Script); err != nil {
 		s.Close()

@@ -37,6 +37,8 @@ type Options struct {
 	Env []string
 	// Password overrides the one in Env. With neither, the server asks for none.
 	Password string
+	// Origins may read the answers from a browser, besides those that OpenCode trusts.
+	Origins []string
 	// Config is a configuration as JSON. It overrides OPENCODE_CONFIG_CONTENT in Env.
 	// If no provider is configured, the server has the one model fake/scripted.
 	Config string

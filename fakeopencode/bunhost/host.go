@@ -22,7 +22,7 @@ import (
 )
 
 // A Host runs the plugins of one server. It starts Bun when the first of them loads.
-// Set its fields before its first use.
+// Set its fields before its first use. Plugins know the server's password only from its Env.
 type Host struct {
 	// Bun is the program to run; by default "bun" from PATH.
 	Bun string

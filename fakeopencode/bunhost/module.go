@@ -47,11 +47,11 @@ func (g *group) load(ctx context.Context, entry config.Plugin) *module {
 		m.info = plugin.Info{Path: localPath(m.spec, g.project.Directory)}
 	}
 	if g.project.Line == 2 && isFile(m.info.Path) && !entry.Discovered {
-		g.warn("configured plugin path must be a directory: " + m.info.Path)
+		g.project.Note("configured plugin path must be a directory: " + m.info.Path)
 		return nil
 	}
 	if err := m.resolve(ctx); errors.Is(err, errSkipped) {
-		g.warn("plugin " + m.spec + " has no server entry point")
+		g.project.Note("plugin " + m.spec + " has no server entry point")
 		return nil
 	} else if err != nil {
 		m.fail("Failed to install plugin "+config.PackageName(m.spec)+"@"+m.version(), err)
@@ -59,13 +59,6 @@ func (g *group) load(ctx context.Context, entry config.Plugin) *module {
 		m.fail("Failed to load plugin "+m.spec, err)
 	}
 	return m
-}
-
-// warn is for a plugin that is not set up, and so cannot write to the journal.
-func (g *group) warn(text string) {
-	if g.host.Stderr != nil {
-		fmt.Fprintln(g.host.Stderr, "fakeopencode:", text)
-	}
 }
 
 func (m *module) fail(wordingV1 string, cause error) {
@@ -130,7 +123,7 @@ func (m *module) evaluate(ctx context.Context) error {
 		Module int     `json:"module"`
 		ID     *string `json:"id"`
 	}
-	defer m.watch("import", m.warn)()
+	defer m.watch("import")()
 	if err := m.ask(ctx, "import", params, &imported); err != nil {
 		return err
 	}
@@ -166,7 +159,7 @@ func (m *module) Setup(ctx context.Context, host plugin.Host) error {
 		Project    plugin.Project  `json:"project"`
 		Operations []string        `json:"operations"`
 	}{s.id, m.id, m.index, m.spec, m.options, m.project, operationNames()}
-	defer m.watch("start", host.Note)()
+	defer m.watch("start")()
 	err := m.bun.ask(ctx, "setup", params, nil)
 	if failure, ok := errors.AsType[*thrown](err); ok && m.project.Line == 2 {
 		return errors.New(failure.data.Stack)
@@ -175,7 +168,7 @@ func (m *module) Setup(ctx context.Context, host plugin.Host) error {
 }
 
 // watch reports what the plugin is waiting for if it takes too long. The result ends the watch.
-func (m *module) watch(stage string, report func(string)) (stop func() bool) {
+func (m *module) watch(stage string) (stop func() bool) {
 	patience := m.host.patience()
 	return time.AfterFunc(patience, func() {
 		bun, err := m.host.bun(m.project)
@@ -191,6 +184,6 @@ func (m *module) watch(stage string, report func(string)) (stop func() bool) {
 		} else if len(calls) > 0 {
 			state = "it is waiting for " + strings.Join(calls, ", ") + "; a route that needs the plugins answers only once they have started"
 		}
-		report(fmt.Sprintf("plugin %s is stuck in its %s after %v: %s", m.spec, stage, patience, state))
+		m.project.Note(fmt.Sprintf("plugin %s is stuck in its %s after %v: %s", m.spec, stage, patience, state))
 	}).Stop
 }

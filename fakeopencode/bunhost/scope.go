@@ -71,8 +71,8 @@ const thrownCode jrpc2.Code = 1
 type thrown struct {
 	message string
 	data    struct {
-		Stack     string `json:"stack"`
-		Malformed bool   `json:"malformed"`
+		Stack string `json:"stack"`
+		Name  string `json:"name"`
 	}
 }
 
@@ -85,7 +85,7 @@ func newThrown(failure *jrpc2.Error) *thrown {
 func (t *thrown) Error() string { return t.message }
 
 func (t *thrown) Is(target error) bool {
-	return t.data.Malformed && target == plugin.ErrMalformedResult
+	return target == plugin.ErrMalformedResult && t.data.Name == "MalformedResult"
 }
 
 type hookParams struct {

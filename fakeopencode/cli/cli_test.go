@@ -61,7 +61,7 @@ func TestPluginGuide(t *testing.T) {
 //	type NAME LINE           write to its stdin; with no line, close it
 //	signal NAME SIGNAL       send it INT, TERM or KILL
 //	ended NAME STATE         wait for it to end so
-//	http METHOD URL [BODY]   print the status and the body, with the password $PASSWORD
+//	http METHOD URL [BODY]   print the status, the body and the allowed origin; with the password $PASSWORD
 //	gone PID                 wait until that process has ended
 //	occupy VAR               listen on a free port
 func runScripts(t *testing.T, dir, bun string) {
@@ -161,12 +161,13 @@ func request(ts *testscript.TestScript, _ bool, args []string) {
 	sent, err := http.NewRequest(args[0], args[1], strings.NewReader(strings.Join(args[2:], "")))
 	ts.Check(err)
 	sent.SetBasicAuth("opencode", ts.Getenv("PASSWORD"))
+	sent.Header.Set("Origin", "https://example.test")
 	answer, err := (&http.Client{Timeout: patience}).Do(sent)
 	ts.Check(err)
 	defer answer.Body.Close()
 	body, err := io.ReadAll(answer.Body)
 	ts.Check(err)
-	fmt.Fprintf(ts.Stdout(), "%d %s\n", answer.StatusCode, body)
+	fmt.Fprintf(ts.Stdout(), "%d %s\nallowed: %s\n", answer.StatusCode, body, answer.Header.Get("Access-Control-Allow-Origin"))
 }
 
 func gone(ts *testscript.TestScript, _ bool, args []string) {

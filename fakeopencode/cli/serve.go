@@ -28,6 +28,7 @@ type serveFlags struct {
 	port      uint16
 	portGiven bool
 	stdio     bool
+	origins   []string
 }
 
 func serveCommand(s *settings) *cobra.Command {
@@ -44,7 +45,7 @@ func serveCommand(s *settings) *cobra.Command {
 	}
 	command.Flags().StringVar(&flags.hostname, "hostname", "127.0.0.1", "the `HOST` to listen on")
 	command.Flags().Uint16Var(&flags.port, "port", 0, "the `PORT` to listen on (default 4096, or another if that is taken)")
-	command.Flags().StringArray("cors", nil, "accepted and ignored")
+	command.Flags().StringArrayVar(&flags.origins, "cors", nil, "let pages of this `ORIGIN` read the answers")
 	if s.line == 1 {
 		command.Flags().Bool("mdns", false, "accepted and ignored")
 		command.Flags().String("mdns-domain", "", "accepted and ignored")
@@ -95,7 +96,7 @@ func address(listener net.Listener, hostname string) string {
 
 // serveV1 runs until a signal kills it: 1.x handles none, unless a plugin does.
 func serveV1(s *settings, listener net.Listener, flags serveFlags, signals <-chan os.Signal) error {
-	running, err := s.start(fakeopencode.Options{Listener: listener, Env: os.Environ()}, nil)
+	running, err := s.start(fakeopencode.Options{Listener: listener, Env: os.Environ(), Origins: flags.origins}, nil)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func serveV1(s *settings, listener net.Listener, flags serveFlags, signals <-cha
 
 func serveV2(s *settings, listener net.Listener, flags serveFlags, signals chan os.Signal) error {
 	_, given := s.credentials()
-	options := fakeopencode.Options{Listener: listener, Env: os.Environ(), Password: given}
+	options := fakeopencode.Options{Listener: listener, Env: os.Environ(), Origins: flags.origins, Password: given}
 	if given == "" {
 		options.Password = newPassword()
 	}

@@ -46,7 +46,9 @@ type Project struct {
 	// ServerURL is known to 1.x plugins only. A stand-in for 2.x must not use it.
 	ServerURL string
 	// Env is the server's environment.
-	Env []string
+	Env []string `json:"-"`
+	// Note writes a warning to the journal and the server's log.
+	Note func(text string) `json:"-"`
 	// Tools are the names of the built-in tools, known to 2.x plugins only.
 	Tools []string
 }
@@ -112,7 +114,7 @@ type Call struct {
 
 	// Progress shows how the call is doing. Only 1.x shows the title.
 	Progress func(title string, metadata map[string]any) `json:"-"`
-	// Ask returns once the rules or the user allow the request, or with their refusal.
+	// Ask returns once the rules or the user allow the request, or with their refusal. It is nil on 2.x.
 	Ask func(request Permission) error `json:"-"`
 	// Invoke runs another plugin tool with its hooks, as 2.x's code mode does. It is nil on 1.x.
 	Invoke Invoke `json:"-"`

@@ -1,7 +1,6 @@
 // The tools and commands of 2.x plugins. They are what the plugins' transforms make of the built-in
 // ones, so every change runs the transforms of the directory again, and tells the fake the result.
 import { codeMode } from "./codemode.js";
-import { MalformedResult } from "./link.js";
 import { decode, inputSchema } from "./schema.js";
 
 /**
@@ -134,6 +133,11 @@ function tool(scope, name, definition) {
   const schema = scope.schemaOf(name, () => inputSchema(definition.input));
   const { description, options, execute } = definition;
   return { name, description, schema, unlisted: options?.codemode !== false, fn: execute === runBuiltin ? null : fn };
+}
+
+/** What a tool returned is not a result. */
+class MalformedResult extends Error {
+  name = "MalformedResult";
 }
 
 /** @param {any} definition @param {any} result */

@@ -36,13 +36,10 @@ async function answer(handler, { id, params }) {
     if (id !== undefined) send({ id, result: result ?? null });
   } catch (/** @type {any} */ error) {
     if (id === undefined) return console.error(error);
-    const data = { stack: String(error?.stack ?? error), malformed: error instanceof MalformedResult };
+    const data = { stack: String(error?.stack ?? error), name: String(error?.name) };
     send({ id, error: { code: 1, message: messageOf(error), data } });
   }
 }
-
-/** What a tool returned is not a result. */
-export class MalformedResult extends Error {}
 
 /** Answers the fake until it closes the link. @param {Record<string, (params: any) => unknown>} handlers */
 export async function serve(handlers) {

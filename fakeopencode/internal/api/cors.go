@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"sync"
 )
 
@@ -10,6 +11,17 @@ import (
 var appOrigin = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(http://(localhost|127\.0\.0\.1):.*|oc://renderer.*|tauri://localhost|https?://tauri\.localhost|https://([a-z0-9-]+\.)*opencode\.ai)$`)
 })
+
+// AllowOrigins lets the pages of further origins read the answers.
+func AllowOrigins(origins []string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if origin := r.Header.Get("Origin"); slices.Contains(origins, origin) {
+			w.Header().Set("Access-Control-Allow-Origin", origin)
+			w.Header().Set("Vary", "Origin")
+		}
+		next.ServeHTTP(w, r)
+	})
+}
 
 // WithCORS lets the browser pages that OpenCode trusts read the answers, and
 // answers a preflight request without asking for credentials.

@@ -43,6 +43,11 @@ func (in *Instance) project() plugin.Project {
 	return plugin.Project{
 		Line: e.Line, Version: e.Version, ServerURL: e.URL, Env: e.Source.Env,
 		ID: in.ProjectID, Directory: in.Directory, Worktree: in.Worktree, Tools: in.BuiltinTools,
+		Note: func(text string) {
+			e.Lock()
+			defer e.Unlock()
+			e.Note("%s", text)
+		},
 	}
 }
 

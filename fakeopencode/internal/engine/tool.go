@@ -39,8 +39,14 @@ func (s *Step) Offered(name string) bool {
 	return slices.ContainsFunc(s.Tools, func(tool script.Tool) bool { return tool.Name == name })
 }
 
-// CallPlugin runs a plugin's tool and sets the call's result. invoke may be nil.
-func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte, invoke plugin.Invoke) error {
+// ToolServices are what a line lets a plugin's tool do. One that it lacks is nil.
+type ToolServices struct {
+	Authorize func(*Permission) error
+	Invoke    plugin.Invoke
+}
+
+// CallPlugin runs a plugin's tool and sets the call's result.
+func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte, services ToolServices) error {
 	var refusal error
 	sent := plugin.Call{Session: s.Session.ID, Message: s.Message.ID, ID: call.CallID, Agent: s.Agent, Input: input}
 	sent.Progress = func(title string, metadata map[string]any) {
@@ -50,21 +56,22 @@ func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte, invoke pl
 			s.Dialect.Progress(s, call, title, metadata)
 		}
 	}
-	sent.Ask = func(asked plugin.Permission) error {
-		s.Lock()
-		defer s.Unlock()
-		request := &Permission{
-			Session: s.Session, Agent: s.Agent, MessageID: s.Message.ID, CallID: call.CallID,
-			Action: asked.Permission, Resources: asked.Patterns, Save: asked.Always, Metadata: asked.Metadata,
+	if services.Authorize != nil {
+		sent.Ask = func(asked plugin.Permission) error {
+			s.Lock()
+			defer s.Unlock()
+			refusal = services.Authorize(&Permission{
+				Session: s.Session, Agent: s.Agent, MessageID: s.Message.ID, CallID: call.CallID,
+				Action: asked.Permission, Resources: asked.Patterns, Save: asked.Always, Metadata: asked.Metadata,
+			})
+			return refusal
 		}
-		refusal = s.Authorize(s.Ctx, request, s.Instance.Effect(request))
-		return refusal
 	}
-	if invoke != nil {
+	if services.Invoke != nil {
 		sent.Invoke = func(tool string, input json.RawMessage) (plugin.Result, error) {
 			s.Lock()
 			defer s.Unlock()
-			return invoke(tool, input)
+			return services.Invoke(tool, input)
 		}
 	}
 	result, err := director.Call(s.Ctx, s.Director, func() (plugin.Result, error) { return tool.Execute(s.Ctx, sent) })

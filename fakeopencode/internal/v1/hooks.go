@@ -84,7 +84,8 @@ func editTool(s *engine.Step, tool *script.Tool) error {
 	edited, err := stepHook(s, definitionHook, map[string]string{"toolID": tool.Name}, struct {
 		Description string          `json:"description"`
 		Schema      json.RawMessage `json:"jsonSchema,omitempty"`
-	}{tool.Description, tool.Schema})
+		Parameters  struct{}        `json:"parameters"` // In OpenCode a schema object, which JSON cannot carry.
+	}{Description: tool.Description, Schema: tool.Schema})
 	tool.Description, tool.Schema = edited.Description, edited.Schema
 	return err
 }

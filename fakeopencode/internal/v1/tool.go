@@ -128,7 +128,8 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part) error {
 func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, args json.RawMessage) error {
 	d.running(s, call)
 	if tool := s.Instance.FindTool(call.Tool); tool != nil {
-		return s.CallPlugin(tool, call, args, nil)
+		authorize := func(request *engine.Permission) error { return d.authorize(s, call, request) }
+		return s.CallPlugin(tool, call, args, engine.ToolServices{Authorize: authorize})
 	}
 	switch call.Tool {
 	case "bash":

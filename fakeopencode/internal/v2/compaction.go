@@ -127,7 +127,7 @@ func (d *Dialect) summarize(t *engine.Turn, m *engine.Message) (summary string, 
 	var total engine.Tokens
 	for _, prompt := range []string{summaryPrompt, summaryReminder} {
 		request.Messages = append(request.Messages, script.Message{Role: script.User, Text: prompt})
-		if summary, failure = askAside(t, request); failure != nil {
+		if summary, failure = askAside(t, "session.compaction", request); failure != nil {
 			return "", used, failure
 		}
 		if summary != "" {
@@ -149,7 +149,10 @@ func (d *Dialect) summarize(t *engine.Turn, m *engine.Message) (summary string, 
 }
 
 // askAside makes a model call that is no step, and returns its text. It is not retried.
-func askAside(t *engine.Turn, request script.Request) (string, *engine.Error) {
+func askAside(t *engine.Turn, hook string, request script.Request) (string, *engine.Error) {
+	if failure := t.AsError(editContext(t, hook, &request)); failure != nil {
+		return "", failure
+	}
 	steps, err := t.Ask(request)
 	if failure := t.AsError(err); failure != nil {
 		return "", failure
@@ -184,7 +187,7 @@ func (d *Dialect) generate(call *api.Call, s *engine.Session, sent generateBody)
 		request := aside.Request(unfinished)
 		furnish(aside, &request)
 		request.Messages = append(request.Messages, script.Message{Role: script.User, Text: sent.Prompt})
-		text, failure = askAside(aside, request)
+		text, failure = askAside(aside, "session.generate", request)
 	}
 	if failure != nil {
 		return nil, unavailable("session generation", failure.Message)

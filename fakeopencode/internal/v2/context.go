@@ -49,8 +49,8 @@ type contextTool struct {
 }
 
 // editContext lets the plugins edit the system prompt, the messages and the tools of a model call.
-func editContext(t *engine.Turn, request *script.Request) error {
-	if !t.Instance.Hooked(contextHook) {
+func editContext(t *engine.Turn, hook string, request *script.Request) error {
+	if !t.Instance.Hooked(hook) {
 		return nil
 	}
 	payload := struct {
@@ -66,7 +66,7 @@ func editContext(t *engine.Turn, request *script.Request) error {
 	for _, tool := range request.Tools {
 		payload.Tools[tool.Name] = contextTool{tool.Description, tool.Schema}
 	}
-	err := turnHook(t, contextHook, &payload)
+	err := turnHook(t, hook, &payload)
 	request.System = api.List(payload.System, func(part textContent) string { return part.Text })
 	request.Messages = fromContext(payload.Messages)
 	offered := request.Tools

@@ -85,17 +85,19 @@ func (d *Dialect) authorize(s *engine.Step, p *engine.Permission, ask bool) erro
 	if err != nil {
 		return err
 	}
+	return d.settle(s.Ctx, p, effect)
+}
+
+// settle applies an effect, and words a refusal as the model reads it.
+func (d *Dialect) settle(ctx context.Context, p *engine.Permission, effect string) error {
 	defer d.Withdraw(p)
-	switch refusal := s.AsError(d.Authorize(s.Ctx, p, effect)); {
-	case refusal == nil:
-		return nil
-	case refusal.Kind == engine.Denied:
-		return &engine.Error{Kind: engine.Denied, Message: "Permission denied: " + p.Action}
-	case refusal.Kind == engine.Rejected:
-		return &engine.Error{Kind: engine.Rejected, Message: "The user declined this tool call"}
-	default:
-		return refusal
+	err := d.Authorize(ctx, p, effect)
+	if refusal, ok := errors.AsType[*engine.Error](err); ok && refusal.Kind == engine.Denied {
+		refusal.Message = "Permission denied: " + p.Action
+	} else if ok && refusal.Kind == engine.Rejected {
+		refusal.Message = "The user declined this tool call"
 	}
+	return err
 }
 
 type permissionBody struct {
@@ -136,20 +138,17 @@ func (d *Dialect) createPermission(call *api.Call, s *engine.Session, sent permi
 	return data{Data: map[string]string{"id": p.ID, "effect": effect}}, nil
 }
 
-// assert is ctx.permission.assert: it waits for the user, and fails unless the request is allowed.
+// assert is ctx.permission.assert, which fails unless the request is allowed.
 func (d *Dialect) assert(ctx context.Context, p *engine.Permission, effect string) error {
-	defer d.Withdraw(p)
-	err := d.Authorize(ctx, p, effect)
+	err := d.settle(ctx, p, effect)
 	refusal, refused := errors.AsType[*engine.Error](err)
-	switch {
-	case !refused:
+	if !refused {
 		return err
-	case refusal.Kind == engine.Denied:
-		return api.Tagged(http.StatusForbidden, "Permission.BlockedError", "Permission denied: "+p.Action)
-	case refusal.Kind == engine.Corrected:
-		return api.Tagged(http.StatusForbidden, "Permission.CorrectedError", refusal.Message)
 	}
-	return api.Tagged(http.StatusForbidden, "Permission.DeclinedError", "")
+	if stateOf(p.Session).refusal = refusal; refusal.Kind == engine.Rejected {
+		return api.Tagged(http.StatusForbidden, "Permission.DeclinedError", "")
+	}
+	return api.Tagged(http.StatusForbidden, "Tool.Error", refusal.Message)
 }
 
 func (d *Dialect) pendingAt(in *engine.Instance) []*engine.Permission {

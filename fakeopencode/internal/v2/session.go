@@ -22,6 +22,8 @@ type sessionState struct {
 	instructions instructions
 	// steerOnly keeps the next execution from taking queued prompts in.
 	steerOnly bool
+	// refusal is the last of a plugin's ctx.permission.assert during a tool call.
+	refusal *engine.Error
 }
 
 func stateOf(s *engine.Session) *sessionState { return engine.DetailOf[sessionState](&s.Detail) }

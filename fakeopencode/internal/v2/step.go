@@ -32,7 +32,7 @@ func (d *Dialect) StepStarted(*engine.Step) {}
 // Prepare implements [engine.Dialect].
 func (d *Dialect) Prepare(s *engine.Step, request *script.Request) error {
 	furnish(s.Turn, request)
-	if err := editContext(s.Turn, request); err != nil {
+	if err := editContext(s.Turn, contextHook, request); err != nil {
 		return err
 	}
 	return requestHook(s.Turn)

@@ -85,8 +85,9 @@ func (d *Dialect) progress(s *engine.Step, call *engine.Part, metadata map[strin
 
 // Progress implements [engine.Dialect].
 func (d *Dialect) Progress(s *engine.Step, call *engine.Part, _ string, metadata map[string]any) {
+	where := scope(call.Tool == "execute") // Code mode is OpenCode's own, and a plugin's tool is not.
 	call.Detail = metadata
-	d.Publish(s.Session, d.envelope(s.Session, outside, "session.tool.progress", callData{aboutStep: stepOf(s), ID: call.CallID, Metadata: metadata}).event())
+	d.Publish(s.Session, d.envelope(s.Session, where, "session.tool.progress", callData{aboutStep: stepOf(s), ID: call.CallID, Metadata: metadata}).event())
 }
 
 // RunTool implements [engine.Dialect].

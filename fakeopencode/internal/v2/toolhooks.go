@@ -46,7 +46,7 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part, codeMode bool) erro
 	switch {
 	case failure == nil:
 		return completedHook(s, call, before, tool == nil)
-	case failure.Interrupted() || failure.Kind == engine.Rejected || errors.Is(err, plugin.ErrMalformedResult):
+	case failure.Interrupted() || failure.Kind == engine.Rejected && tool == nil || errors.Is(err, plugin.ErrMalformedResult):
 		return failure
 	}
 	return failedHook(s, before, failure)
@@ -56,11 +56,18 @@ func (d *Dialect) callPlugin(s *engine.Step, tool *plugin.Tool, call *engine.Par
 	if err := checkArguments(tool, input); err != nil {
 		return err
 	}
-	return s.CallPlugin(tool, call, input, func(name string, input json.RawMessage) (plugin.Result, error) {
+	invoke := func(name string, input json.RawMessage) (plugin.Result, error) {
 		inner := &engine.Part{Kind: engine.Tool, CallID: call.CallID, Tool: name, Input: input}
 		err := d.execute(s, inner, true)
 		return plugin.Result{Output: inner.Text, Value: inner.Value}, err
-	})
+	}
+	state := stateOf(s.Session)
+	state.refusal = nil
+	err := s.CallPlugin(tool, call, input, engine.ToolServices{Invoke: invoke})
+	if err != nil && state.refusal != nil {
+		return state.refusal // A refusal that the tool lets through keeps its meaning.
+	}
+	return err
 }
 
 type toolResult struct {
