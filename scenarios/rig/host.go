@@ -132,15 +132,39 @@ func (h *Host) Fetch(method, path string, body, result any) {
 }
 
 // Type enters a prompt as the line's TUI does, and does not wait for its turn.
-func (h *Host) Type(text string) *Message {
+func (h *Host) Type(text string) *Message { return h.typeIn(text, map[string]any{}) }
+
+// TypeWith is [Host.Type] by a user who has picked a provider/model, and a variant unless that is empty.
+func (h *Host) TypeWith(model, variant, text string) *Message {
+	provider, id, _ := strings.Cut(model, "/")
+	choice := map[string]any{"providerID": provider, h.OnLine("modelID", "id"): id}
+	body := map[string]any{"model": choice}
+	// 1.x takes the choice with each prompt, and 2.x keeps it for the session.
+	if h.seat.Line == 1 {
+		if variant != "" {
+			body["variant"] = variant
+		}
+		return h.typeIn(text, body)
+	}
+	if variant != "" {
+		choice["variant"] = variant
+	}
+	if status, answer := h.Request(http.MethodPost, h.SessionPath(h.Session())+"/model", body); status != http.StatusNoContent {
+		Fail("Expected the host to select %s, but got %d %s", model, status, answer)
+	}
+	return h.Type(text)
+}
+
+func (h *Host) typeIn(text string, body map[string]any) *Message {
 	session := h.SessionPath(h.Session())
 	m := h.world.newMessage(history.Message{Kind: history.TypedPrompt, From: "user", To: h.seat.Name, Text: text})
 	h.world.Record(history.Entry{Kind: history.Sent, Seat: h.seat.Name, Message: m.Name})
 	if h.seat.Line == 1 {
-		h.Begin(http.MethodPost, session+"/message", map[string]any{"parts": []any{map[string]string{"type": "text", "text": m.Text}}})
+		body["parts"] = []any{map[string]string{"type": "text", "text": m.Text}}
 	} else {
-		h.Begin(http.MethodPost, session+"/prompt", map[string]string{"text": m.Text})
+		body["text"] = m.Text
 	}
+	h.Begin(http.MethodPost, session+h.OnLine("/message", "/prompt"), body)
 	return m
 }
 

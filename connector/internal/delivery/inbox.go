@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// InboxSize is how many items a seat keeps, carried ones included.
-	InboxSize     = 200
+	// inboxSize is how many items a seat keeps, carried ones included.
+	inboxSize     = 200
 	rememberedIDs = 4096
 )
 
@@ -94,7 +94,7 @@ func (m *Machine) Arrive(item Item) {
 	default:
 		m.inbox.entries = append(m.inbox.entries, e)
 		m.news = m.news || e.treatment == wakeSeat
-		if len(m.inbox.entries) > InboxSize {
+		if len(m.inbox.entries) > inboxSize {
 			m.evict()
 		}
 	}

@@ -130,7 +130,7 @@ func TestEvictionOrder(t *testing.T) {
 	quiet := post("quiet", false)
 	quiet.Target = "quiet"
 	b.arrive(durable(DM, "directed"), post("ambient", false), quiet)
-	for i := range InboxSize - 4 {
+	for i := range inboxSize - 4 {
 		b.arrive(durable(DM, strconv.Itoa(i)))
 	}
 	for i, evicted := range []string{"quiet", "ambient", "directed"} {
@@ -204,7 +204,7 @@ func TestRecentForgetsOnlyWhatIsOld(t *testing.T) {
 }
 
 func BenchmarkTurn(b *testing.B) {
-	for _, size := range []int{1, 20, InboxSize} {
+	for _, size := range []int{1, 20, inboxSize} {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
 			seat, items, sent := newBench(Config{}), make([]Item, size), 0
 			for b.Loop() {

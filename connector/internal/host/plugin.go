@@ -19,9 +19,6 @@ const (
 	readyGrace = 5 * time.Second
 )
 
-// ErrNoStorage is the answer of 1.x to any use of plugin storage.
-var ErrNoStorage = errors.New("OpenCode 1.x has no plugin storage")
-
 // A Project is the server's own directory, and its process.
 type Project struct {
 	ID, Directory, Worktree string
@@ -125,7 +122,7 @@ func (h *Host) Remove(ctx context.Context, key string) error {
 
 func (h *Host) storage(ctx context.Context, request bridge.Storage, result any) error {
 	if h.Line() == 1 {
-		return ErrNoStorage
+		return errors.New("OpenCode 1.x has no plugin storage")
 	}
 	h.mu.Lock()
 	request.Instance = h.home.instance
