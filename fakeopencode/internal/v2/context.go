@@ -61,7 +61,7 @@ func editContext(t *engine.Turn, hook string, request *script.Request) error {
 		Tools    map[string]contextTool `json:"tools"`
 	}{callOf(t), api.List(request.System, asText), []contextMessage{}, map[string]any{"maxTokens": 32_000}, map[string]contextTool{}}
 	for _, m := range request.Messages {
-		payload.Messages = append(payload.Messages, toContext(m, t.Engine.Message(m.ID))...)
+		payload.Messages = append(payload.Messages, toContext(m, t.Message(m.ID))...)
 	}
 	for _, tool := range request.Tools {
 		payload.Tools[tool.Name] = contextTool{tool.Description, tool.Schema}

@@ -75,12 +75,12 @@ var v2Listings = []one{
 	{Name: "v2/listing/defaults", Setup: &fidelity.Setup{Config: object{
 		"model": "mock/gone", "default_agent": "mine", "agents": object{"mine": object{"mode": "all", "steps": 1}},
 	}}, Cold: true, Play: func(p *player) {
-		p.Glance("/api/model/default", "data.id")
-		p.Glance("/api/agent", "data.#.id")
 		s := v2Open(p)
 		s.send("hi")
 		s.post("X/wait", "")
 		s.transcript()
+		p.Glance("/api/model/default", "data.id")
+		p.Glance("/api/agent", "data.#.id")
 	}},
 	{Name: "v2/listing/builtin", Play: func(p *player) {
 		p.Get("/api/agent/explore")
@@ -125,7 +125,7 @@ var v2Locations = []one{
 			s.get(route)
 		}
 		p.Get(loaded)
-		p.Get("/api/model/default")
+		p.Get("/api/location")
 		p.Get("/api/location?location[directory]=$WORK/home/")
 		p.Get("/api/location", "X-Opencode-Directory: $WORK/home")
 		p.Get("/api/location?location[directory]=$WORK/missing")
