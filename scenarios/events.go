@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"encoding/json"
+	"net/http"
 
 	. "github.com/onsi/gomega"
 	. "github.com/onsi/gomega/gstruct"
@@ -54,7 +55,10 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "start on this")
 			typed := w.Host.Type("and this too")
-			w.Pass(w.Moment)
+			w.Eventually(func() []byte {
+				_, stored := w.Host.Request(http.MethodGet, w.Host.SessionPath(turn.Session)+w.Host.OnLine("/message", "/inbox"), nil)
+				return stored
+			}).Should(ContainSubstring(typed.Text))
 			turn.Begin(script.Step{Text: "First."})
 			turn.Resume()
 			g.Expect(turn).To(Carry(typed))
@@ -125,9 +129,19 @@ var _ = add(
 	Scenario{
 		Name: "events/stopped-turn", Rules: []Rule{"events.errors"},
 		Run: func(g Gomega, w *World) {
+			turnThatSaid(g, w, "Trying.").Stop()
+			awaitRuns(w, finishedRun("Trying."))
+		},
+	},
+	Scenario{
+		Name: "events/stopped-in-a-text", Rules: []Rule{"events.errors"}, Needs: Fake,
+		Run: func(g Gomega, w *World) {
 			turn := humanTurn(g, w)
 			turn.Begin(script.Step{Text: "Half a thought"}, script.Step{Hold: "mid-text"})
-			w.Pass(w.Moment)
+			w.Eventually(func() []control.Parked {
+				parked, _ := w.Host.Control().Parked(w.Context()) // a failure shows as none
+				return parked
+			}).Should(HaveLen(1))
 			turn.Stop()
 			awaitRuns(w, finishedRun("Half a thought"))
 		},

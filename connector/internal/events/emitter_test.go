@@ -310,10 +310,24 @@ func TestAReadThatFailsIsTriedAgain(t *testing.T) {
 		e := b.start("ses")
 		b.edit(func() { b.err = errors.New("no answer") })
 		b.turn(e, "ses", "one")
-		pass(readLimit / 2)
+		pass(10 * readLimit)
 		b.Expect(b.published()).To(BeEmpty())
 		b.edit(func() { b.err = nil })
 		pass(readRetry)
 		b.Expect(b.published()).To(Equal("( one )"))
+	})
+}
+
+func TestASessionThatCannotBeReadIsLeftInTheEnd(t *testing.T) {
+	onBench(t, 0, func(b *bench) {
+		e := b.start("old")
+		b.store("old", host.Step{ID: "s1"})
+		e.Output("old", "s1")
+		synctest.Wait()
+		b.edit(func() { b.err = errors.New("no answer") })
+		e.Follow("new", time.Time{})
+		pass(readLimit)
+		b.Expect(b.published()).To(Equal("( )"))
+		b.Expect(strings.Count(b.logged.String(), "cannot read its session")).To(Equal(1))
 	})
 }

@@ -14,8 +14,8 @@ import (
 const (
 	// settleLimit is how long a turn's last step may take to be stored after its end was announced.
 	settleLimit = 2 * time.Second
-	// A read that fails is tried again until its notice is readLimit old.
-	readRetry = time.Second
+	readRetry   = time.Second
+	// readLimit is how long a session that cannot be read may hold up the next one.
 	readLimit = 30 * time.Second
 	// silenceLimit is how long a turn may be quiet before the host is asked whether it still runs.
 	silenceLimit = 30 * time.Second
@@ -49,6 +49,10 @@ type notice struct {
 	since   time.Time    // followed
 }
 
+func (n notice) cannotWait() bool {
+	return n.kind == stopping || n.kind == followed && time.Since(n.at) >= readLimit
+}
+
 // A follower reads the followed session when it is told to, and logs what it maps.
 type follower struct {
 	source Source
@@ -62,8 +66,9 @@ type follower struct {
 	expecting bool
 	backlog   []notice
 	// steps is one read, which serves every notice that came before it.
-	steps []host.Step
-	fresh bool
+	steps   []host.Step
+	fresh   bool
+	failing bool
 }
 
 // work handles the backlog and then the notices given. It returns how long it
@@ -146,19 +151,19 @@ func (f *follower) running(ctx context.Context) bool {
 	return busy || err != nil
 }
 
-// read reports false if it should be tried again. In the end the notice goes
-// ahead without the steps, so that its run is closed all the same.
+// read reports false if it should be tried again. A session that is being left
+// goes without its steps in the end, so that its run is closed all the same.
 func (f *follower) read(ctx context.Context, n notice) bool {
 	m := &f.mapper
 	if f.fresh || m.Thread == "" || n.kind == stopping && !f.awaitsEnd() {
 		return true
 	}
 	steps, err := f.source.Steps(ctx, m.Thread, m.Step, time.UnixMilli(m.Since))
-	if err != nil && time.Since(n.at) < readLimit && f.backlog[len(f.backlog)-1].kind != stopping {
-		return false
+	if err != nil && !f.failing {
+		f.logger.Warn("the event plane cannot read its session", "session", m.Thread, "cause", err)
 	}
-	if err != nil {
-		f.logger.Warn("the event plane cannot read its session, and may miss output", "session", m.Thread, "cause", err)
+	if f.failing = err != nil; f.failing && !slices.ContainsFunc(f.backlog, notice.cannotWait) {
+		return false
 	}
 	f.steps, f.fresh = steps, true
 	return true

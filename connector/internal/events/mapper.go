@@ -71,7 +71,8 @@ func (m *mapper) endTurn(steps []host.Step, outcome turn.Outcome) {
 		m.mapStep(step, true)
 		if step.EndsTurn {
 			// Where events were lost, the end that was announced may be that of a later turn.
-			if i+1 < len(steps) {
+			// Only an event can tell a user's stop from another interruption.
+			if i+1 < len(steps) || step.Outcome != turn.Stopped {
 				outcome = step.Outcome
 			}
 			break

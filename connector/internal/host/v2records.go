@@ -98,14 +98,17 @@ func (r v2Routes) page(ctx context.Context, session, cursor string, limit int) (
 }
 
 // v2TurnEnd finds the mark that closes the step's turn, unless another step comes first.
+// An aborted step may have none, and then ends its turn if a prompt comes next.
 func v2TurnEnd(step message, later []message) (outcome turn.Outcome, ends bool) {
 	for _, m := range later {
-		if m.kind == endMessage {
+		switch {
+		case m.kind == endMessage:
 			return m.outcome, true
-		}
-		if m.kind == stepMessage || m.kind == takenMessage && step.outcome != "" {
-			break
+		case m.kind == stepMessage:
+			return "", false
+		case m.kind == takenMessage && step.outcome != "":
+			return step.outcome, true
 		}
 	}
-	return step.outcome, step.outcome != ""
+	return step.outcome, false
 }
