@@ -239,7 +239,7 @@ func TestLargeTextCrossesTheLinkWhole(t *testing.T) {
 	w := project{version: fakeopencode.Version1, steps: callTool("echo", string(input)), source: `
 		export default async () => ({ tool: { echo: { args: {}, execute: ({ text }) => text } } });`}.start(t)
 	w.prompt()
-	w.Expect(w.first(control.KindTool).Text == text).To(BeTrue())
+	w.Expect(w.first(control.KindTool).Text).To(Equal(text))
 }
 
 func TestTransformsEditBuiltinTools(t *testing.T) {

@@ -136,14 +136,24 @@ func (s *scope) setTools(params struct{ Tools []definition }) {
 	for _, d := range params.Tools {
 		tool := plugin.Tool{Name: d.Name, Description: d.Description, Schema: d.Schema, Unlisted: d.Unlisted}
 		if d.Fn != nil {
-			tool.Execute = func(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
-				err = s.call(ctx, *d.Fn, call, &result)
-				return result, err
-			}
+			tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) { return s.execute(ctx, *d.Fn, call) }
 		}
 		tools = append(tools, tool)
 	}
 	s.host.SetTools(tools)
+}
+
+func (s *scope) execute(ctx context.Context, fn int, call plugin.Call) (plugin.Result, error) {
+	var result struct {
+		plugin.Result
+		Metadata map[string]json.RawMessage // so that its values keep the order of their keys
+	}
+	err := s.call(ctx, fn, call, &result)
+	result.Result.Metadata = map[string]any{}
+	for key, value := range result.Metadata {
+		result.Result.Metadata[key] = value
+	}
+	return result.Result, err
 }
 
 func (s *scope) setCommands(params struct{ Commands []definition }) {

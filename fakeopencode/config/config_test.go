@@ -13,7 +13,7 @@ import (
 )
 
 // tree writes files under a new folder, and is a source for its subfolder "top/repo/sub".
-func tree(t *testing.T, line int, files map[string]string, env ...string) (Source, string) {
+func tree(t *testing.T, line int, files map[string]string, env ...string) Source {
 	t.Helper()
 	root := t.TempDir()
 	for name, content := range files {
@@ -23,7 +23,7 @@ func tree(t *testing.T, line int, files map[string]string, env ...string) (Sourc
 	for i := range env {
 		env[i] = strings.ReplaceAll(env[i], "$ROOT", root)
 	}
-	return Source{Line: line, Directory: root + "/top/repo/sub", Env: append(env, "HOME="+root+"/home"), Files: true}, root
+	return Source{Line: line, Directory: root + "/top/repo/sub", Env: append(env, "HOME="+root+"/home"), Files: true}
 }
 
 func inline(line int, content string) (*Config, error) {
@@ -47,7 +47,7 @@ func TestDocumentsApplyInTheLinesOrder(t *testing.T) {
 			top/repo/sub/opencode.jsonc top/repo/.opencode/opencode.json top/repo/sub/.opencode/opencode.json inline`,
 	} {
 		g := NewWithT(t)
-		source, _ := tree(t, line, files, "OPENCODE_CONFIG=$ROOT/explicit.json", inlineName+`={"permission":{"inline":"ask"}}`)
+		source := tree(t, line, files, "OPENCODE_CONFIG=$ROOT/explicit.json", inlineName+`={"permission":{"inline":"ask"}}`)
 		config, err := Load(source)
 		g.Expect(err).NotTo(HaveOccurred())
 		var order []string
@@ -65,7 +65,7 @@ func TestDocumentsApplyInTheLinesOrder(t *testing.T) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, line := range []int{1, 2} {
 		g := NewWithT(t)
-		source, _ := tree(t, line, map[string]string{
+		source := tree(t, line, map[string]string{
 			"top/repo/sub/opencode.json":  "\ufeff{ // {file:gone}\r\n\"model\": \"{env:PROVIDER}/{file:./name}\",\r\n} // end",
 			"top/repo/sub/opencode.jsonc": "",
 			"top/repo/sub/name":           "m\"1\n",
@@ -128,14 +128,14 @@ func TestPluginLists(t *testing.T) {
 		"top/repo/sub/.opencode/plugins/found.ts":  "",
 		"top/repo/sub/.opencode/plugins/dir/x.txt": "",
 	}
-	source, _ := tree(t, 1, files, inlineName+`={"plugin":["./b.js","pkg@2.0.0"],"plugins":["/ignored"]}`)
+	source := tree(t, 1, files, inlineName+`={"plugin":["./b.js","pkg@2.0.0"],"plugins":["/ignored"]}`)
 	g.Expect(Load(source)).To(HaveField("Plugins", []Plugin{
 		{Spec: "file://" + source.Directory + "/a", Options: json.RawMessage(`{"x":1}`)},
 		{Spec: "file://" + source.Directory + "/.opencode/plugins/found.ts"},
 		{Spec: "./b.js"},
 		{Spec: "pkg@2.0.0"},
 	}))
-	source, _ = tree(t, 2, files, inlineName+`={"plugins":["file:///b","-id"]}`)
+	source = tree(t, 2, files, inlineName+`={"plugins":["file:///b","-id"]}`)
 	g.Expect(Load(source)).To(HaveField("Plugins", []Plugin{
 		{Spec: source.Directory + "/.opencode/plugins/dir", Discovered: true},
 		{Spec: source.Directory + "/.opencode/plugins/found.ts", Discovered: true},

@@ -74,11 +74,19 @@ export function locate(name, version) {
 
 /** One copy of each serves the whole process. @type {Record<string, string>} */
 const provided = {};
+/** A fetch that failed is not tried again for each tool. @type {Record<string, unknown>} */
+const failures = {};
 
 /** The file of a module of one of the packages in `versions`. @param {string} specifier */
 function provide(specifier) {
   const name = specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
-  provided[name] ??= find(name) ?? install(name, versions[name]);
+  if (name in failures) throw failures[name];
+  try {
+    provided[name] ??= find(name) ?? install(name, versions[name]);
+  } catch (error) {
+    failures[name] = error;
+    throw error;
+  }
   return Bun.resolveSync(specifier, provided[name]);
 }
 
