@@ -14,7 +14,7 @@ export function codeMode(scope, entries) {
       if (!definition || definition.options?.codemode === false) continue;
       const path = [definition.options?.namespace, definition.name].filter(Boolean).join(".");
       place(tools, path, async (input = {}) => {
-        const call = { tool: path, status: "running", input };
+        const call = { tool: path, status: "running", input: Object.keys(input).length > 0 ? input : undefined };
         toolCalls.push(call);
         scope.notify("progress", { id, metadata: { toolCalls } });
         call.status = "error";
