@@ -15,21 +15,12 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode"
-	fakecli "github.com/seatcheck/seatcheck/fakeopencode/cli"
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 	"github.com/seatcheck/seatcheck/fixtures/recordings"
 	"github.com/seatcheck/seatcheck/internal/testtools"
 	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
 	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
 )
-
-// A check runs this executable as the fake, under the name opencode.
-func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) == "opencode" {
-		os.Exit(fakecli.Main(os.Args[1:]))
-	}
-	m.Run()
-}
 
 // Published plugins do their job on the fake as they do on real OpenCode. Their text is
 // not ours to keep, so these cases have no recordings.
