@@ -99,7 +99,14 @@ func gate(name string, share float64, verdicts ...control.Verdict) family {
 func faultFamily(names []control.FaultName) family {
 	faults := family{share: 0.8}
 	for _, name := range names {
-		faults.choices = append(faults.choices, choice{race.Move{Verb: race.Fault, What: string(name), Times: 1}, 2 / float64(len(names))})
+		targets := []string{""}
+		if name == control.FailedRequest || name == control.UnansweredRequest {
+			targets = []string{control.AliasPrompt, control.AliasStatus, control.AliasMessages}
+		}
+		for _, on := range targets {
+			strike := race.Move{Verb: race.Fault, What: string(name), On: on, Times: 1}
+			faults.choices = append(faults.choices, choice{strike, 2 / float64(len(names)*len(targets))})
+		}
 	}
 	return faults
 }

@@ -123,6 +123,7 @@ var fault = definition{
 	obstacle: (*Player).needsFake,
 	play: func(p *Player, m Move) {
 		injected := control.Fault{Name: control.FaultName(m.What), On: m.On, Times: m.Times}
+		p.deaf = p.deaf || m.On == "" && (injected.Name == control.FailedRequest || injected.Name == control.UnansweredRequest)
 		if p.started {
 			p.w.Host.Inject(injected)
 		} else {

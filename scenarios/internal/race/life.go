@@ -31,7 +31,7 @@ var stop = definition{
 }
 
 var dispose = definition{
-	obstacle: (*Player).needsLastingHost,
+	obstacle: (*Player).needsAnswer,
 	play:     func(p *Player, _ Move) { p.w.Host.Dispose() },
 }
 

@@ -73,9 +73,11 @@ type Player struct {
 	// Played is the race so far.
 	Played Race
 
-	started  bool
-	stalled  bool
-	away     bool
+	started bool
+	stalled bool
+	away    bool
+	// deaf is set once a fault may strike the user's own requests.
+	deaf     bool
 	rival    *rig.Rival
 	lastSent *rig.Message
 }

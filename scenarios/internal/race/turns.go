@@ -33,11 +33,13 @@ var typePrompt = definition{
 	play:     func(p *Player, m Move) { p.w.Host.Type(cmp.Or(m.Text, "what is new?")) },
 }
 
-// needsLastingHost is the obstacle to a request that a stop could leave unanswered.
-func (p *Player) needsLastingHost(m Move) string { return cmp.Or(p.needsSteadySeat(m), p.needsHost(m)) }
+// needsAnswer is the obstacle to a move that waits for the host's answer.
+func (p *Player) needsAnswer(m Move) string {
+	return cmp.Or(p.needsSteadySeat(m), p.needsHost(m), unless(!p.deaf, "a fault could strike its request; limit the fault with \"on\""))
+}
 
 var newSession = definition{
-	obstacle: (*Player).needsLastingHost,
+	obstacle: (*Player).needsAnswer,
 	play:     func(p *Player, _ Move) { p.w.Host.NewSession() },
 }
 
@@ -58,7 +60,7 @@ var end = definition{
 		if obstacle := cmp.Or(p.needsTurn(m), p.needsHost(m)); obstacle != "" || m.What != "reject" {
 			return obstacle
 		}
-		return unless(p.turn(m).Session == p.w.Host.Session(), "the turn is not in the session that the user sees")
+		return cmp.Or(p.needsAnswer(m), unless(p.turn(m).Session == p.w.Host.Session(), "the turn is not in the session that the user sees"))
 	},
 	play: func(p *Player, m Move) {
 		if endings[m.What](p.turn(m)); m.What == "reject" {
