@@ -37,7 +37,7 @@ func (s *Server) runCommand(ctx context.Context, command Command) (string, int) 
 	// A child that the command left behind must not keep the turn open.
 	cmd.WaitDelay = time.Second
 	cancelWithChildren(cmd)
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	if err := cmd.Run(); cmd.ProcessState == nil && ctx.Err() == nil {
 		return err.Error() + "\n", commandNotRun
 	}
 	return string(output), cmd.ProcessState.ExitCode()

@@ -21,15 +21,18 @@ type side struct {
 	fake bool
 }
 
-// patience is how long a case may take. It ends only a case that has gone wrong.
-func (s side) patience(c Case) time.Duration {
+// startPatience is how long a server has to start and to get through its first turn.
+const startPatience = 2 * time.Minute
+
+// patience is how long a case may take after that. It ends only a case that has gone wrong.
+func (c Case) patience() time.Duration {
 	switch {
 	case c.Slow:
 		return 4 * time.Minute
-	case s.fake && c.sharesServer():
-		return 10 * time.Second
+	case c.Cold:
+		return startPatience
 	default:
-		return 90 * time.Second
+		return 30 * time.Second
 	}
 }
 

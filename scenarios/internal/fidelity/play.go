@@ -3,6 +3,7 @@ package fidelity
 import (
 	"context"
 	"net/http"
+	"time"
 )
 
 // An api is the little that the player itself must know of a line.
@@ -54,8 +55,10 @@ type take struct {
 }
 
 func (h *host) play(ctx context.Context, c Case) (result take) {
-	ctx, cancel := context.WithTimeout(ctx, h.patience(c))
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	deadline := time.AfterFunc(startPatience, cancel)
+	defer deadline.Stop()
 	p := &Player{ctx: ctx, host: h, muted: true}
 	defer func() {
 		switch reason := recover().(type) {
@@ -71,6 +74,7 @@ func (h *host) play(ctx context.Context, c Case) (result take) {
 	if !c.Cold {
 		p.warmUp()
 	}
+	deadline.Reset(c.patience())
 	p.muted = false
 	c.Play(p)
 	p.Sync()

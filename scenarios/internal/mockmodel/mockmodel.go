@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 )
 
@@ -47,7 +49,8 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 
 	steps := []script.Step{{Text: script.Title}}
-	if request := completion.translate(r.Header); !asksForTitle(request) {
+	request := completion.translate(r.Header)
+	if !asksForTitle(request) {
 		if steps, err = e.model.Respond(r.Context(), request); err != nil {
 			refuse(w, script.Failure{Status: http.StatusBadRequest, Message: err.Error()})
 			return
@@ -58,7 +61,21 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, *steps[i].Fail)
 		return
 	}
-	e.stream(w, r, steps)
+	e.stream(w, r, describeCommands(steps, request.Tools))
+}
+
+// describeCommands gives each command the description that the shell tool of 1.17 requires.
+func describeCommands(steps []script.Step, tools []script.Tool) []script.Step {
+	required := slices.ContainsFunc(tools, func(tool script.Tool) bool {
+		return tool.Name == "bash" && gjson.GetBytes(tool.Schema, `required.#(=="description")`).Exists()
+	})
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		if command := cmp.Or(step.Shell, step.Permission); required && command != "" {
+			steps[i] = script.Step{Tool: &script.ToolCall{Name: "bash", Input: map[string]string{"command": command, "description": command}}}
+		}
+	}
+	return steps
 }
 
 func refuse(w http.ResponseWriter, failure script.Failure) {

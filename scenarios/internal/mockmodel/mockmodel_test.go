@@ -61,6 +61,12 @@ func TestStepsAreStreamedInOrder(t *testing.T) {
 		`(?s)"reasoning_content":"hm".*"content":"hi".*"name":"bash".*"finish_reason":"tool_calls".*\[DONE\]`))
 }
 
+func TestACommandIsDescribedWhereThatIsRequired(t *testing.T) {
+	const offer = `{"tools":[{"function":{"name":"bash","parameters":{"required":["command","description"]}}}]}`
+	answer := post(t.Context(), offer, answering(script.Step{Shell: "ls"}))
+	NewWithT(t).Expect(answer).To(HaveHTTPBody(ContainSubstring(`\"description\":\"ls\"`)))
+}
+
 func TestAHoldNeverFinishes(t *testing.T) {
 	aborted, abort := context.WithCancel(t.Context())
 	abort()

@@ -45,6 +45,13 @@ func TestServeStartsAndStops(t *testing.T) {
 	g.Expect(syscall.Kill(server.PID, 0)).To(MatchError(syscall.ESRCH))
 }
 
+func TestServeTriesAnotherPort(t *testing.T) {
+	binary := realopencode.Binary{Path: executable(t, `mkdir ~/tried && { echo ServeError >&2; exit 1; }; echo "server listening on $5"`)}
+	server, err := binary.Serve(t.Context(), realopencode.Options{Home: t.TempDir()})
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	server.Stop()
+}
+
 func TestServeShowsWhyAServerEnded(t *testing.T) {
 	binary := realopencode.Binary{Path: executable(t, "echo ServeError >&2; exit 1")}
 	_, err := binary.Serve(t.Context(), realopencode.Options{Home: t.TempDir()})

@@ -45,6 +45,16 @@ type Server struct {
 // Serve starts the binary's server on a free loopback port and returns once it
 // listens. The server ends with ctx or with [Server.Stop].
 func (b Binary) Serve(ctx context.Context, options Options) (*Server, error) {
+	// Another process can take a free port while the server starts.
+	for range 2 {
+		if server, err := b.serve(ctx, options); err == nil || !strings.Contains(err.Error(), "ServeError") {
+			return server, err
+		}
+	}
+	return b.serve(ctx, options)
+}
+
+func (b Binary) serve(ctx context.Context, options Options) (*Server, error) {
 	// 1.x takes "--port 0" to mean 4096 if that is free, and a user's own
 	// OpenCode may be about to want that port.
 	port, err := freePort(ctx)

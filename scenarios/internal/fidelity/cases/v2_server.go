@@ -84,9 +84,9 @@ var v2Listings = []one{
 	}},
 	{Name: "v2/listing/builtin", Play: func(p *player) {
 		p.Get("/api/agent/explore")
+		p.Glance("/api/plugin", `{location}`)
 		for _, route := range []string{"skill", "integration"} {
-			list := v1Unrecorded(p, "/api/"+route)
-			p.Note(route, object{"location": list.Get("location").Value(), "empty": !list.Get("data.0").Exists()})
+			p.Glance("/api/"+route, `{location,"some":[data.0].#}`)
 		}
 	}},
 	{Name: "v2/listing/for-the-tui", Alone: true, Play: func(p *player) {
