@@ -28,7 +28,7 @@ const (
 
 // Result is what came of one scenario.
 type Result struct {
-	Scenario Scenario
+	Scenario Scenario `json:"-"`
 	Status   Status
 	// Took includes setting the world up and taking it down.
 	Took time.Duration

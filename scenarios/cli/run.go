@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/seatcheck/seatcheck/internal/exit"
 	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/internal/report"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
 var _ = register(runCommand)
@@ -57,9 +59,18 @@ func (o *runOptions) run(command *cobra.Command, patterns []string) error {
 		return exit.Usage(err)
 	}
 	runner.Artifacts = o.artifacts
+	runAll := runner.RunAll
+	if runner.Tier == rig.Virtual {
+		crew, err := newCrew(o.artifacts)
+		if err != nil {
+			return exit.Usage(err)
+		}
+		defer crew.stop()
+		runAll = crew.runAll
+	}
 
 	began := time.Now()
-	outcome := report.Report{Tier: runner.Tier, Results: o.play(command, runner, selected, known)}
+	outcome := report.Report{Tier: runner.Tier, Results: o.play(command, runAll, selected, known)}
 	outcome.WriteSummary(command.OutOrStdout(), time.Since(began))
 	if err := errors.Join(writeFile(o.json, outcome.WriteJSON), writeFile(o.junit, outcome.WriteJUnit)); err != nil {
 		return exit.Usage(err)
@@ -86,21 +97,20 @@ func (o *runOptions) load(patterns []string) (selected []scenarios.Scenario, kno
 	return selected, known, err
 }
 
+type runAllFunc = func(context.Context, []scenarios.Scenario, func(scenarios.Result))
+
 // play runs the scenarios, and in each further round those that have gone as expected so far.
-func (o *runOptions) play(command *cobra.Command, runner scenarios.Runner, selected []scenarios.Scenario, known report.KnownFailing) []scenarios.Result {
+func (o *runOptions) play(command *cobra.Command, runAll runAllFunc, selected []scenarios.Scenario, known report.KnownFailing) []scenarios.Result {
 	progress := newProgress(len(selected)*o.repeat, "scenarios")
 	defer func() { _ = progress.Finish() }()
 	latest := map[string]scenarios.Result{}
 	again := slices.Clone(selected)
 	for range o.repeat {
-		runner.RunAll(command.Context(), again, func(result scenarios.Result) {
+		runAll(command.Context(), again, func(result scenarios.Result) {
 			result = known.Apply(result)
 			_ = progress.Clear()
 			report.WriteFailure(command.OutOrStdout(), result)
 			_ = progress.Add(1)
-			if result.Status == scenarios.Passed {
-				result.History = nil // each bubble starts with two collections, which would scan it
-			}
 			latest[result.Scenario.FullName()] = result
 		})
 		again = slices.DeleteFunc(again, func(s scenarios.Scenario) bool {

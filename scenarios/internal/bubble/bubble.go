@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -26,6 +27,8 @@ func Run(t *testing.T, work func()) (err error) {
 	// On one processor goroutines take their turns in the same order each time,
 	// and no collection waits for a thread that a busy machine has set aside.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	// Little of the heap is live, so collecting less often costs few megabytes.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	// nats.go keeps timers in a sync.Pool, and one from an earlier bubble is fatal.
 	// It takes two collections to empty a pool.
 	runtime.GC()

@@ -100,11 +100,12 @@ func Run(ctx context.Context, options Options) (Summary, error) {
 }
 
 func (s *search) work(ctx context.Context) error {
-	w := &worker{command: s.Worker}
-	defer w.stop()
+	w := new(player)
+	w.Command = s.Worker
+	defer w.Stop()
 	for n, more := s.take(); more && ctx.Err() == nil; n, more = s.take() {
 		played, err := w.do(job{Plan: s.Plan, Number: n})
-		if ctx.Err() != nil && (err != nil || w.process == nil) {
+		if ctx.Err() != nil && (err != nil || !w.Running()) {
 			return nil // the interrupt reached a worker that was just starting
 		}
 		if err == nil && s.count(played) {
@@ -155,7 +156,7 @@ func fingerprint(r race.Race) uint64 {
 }
 
 // keep shrinks a failed run, and saves it as a race file with its timeline.
-func (s *search) keep(ctx context.Context, w *worker, n int, failed run) error {
+func (s *search) keep(ctx context.Context, w *player, n int, failed run) error {
 	found := Finding{Schedule: n, Seconds: time.Since(s.began).Seconds()}
 	kind := failed.Failures[0].kind()
 	shrink(failed.race, func(candidate race.Race) (race.Race, bool) {
