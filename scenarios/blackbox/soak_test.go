@@ -1,6 +1,7 @@
 package blackbox_test
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -38,12 +39,12 @@ func BenchmarkSoak(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	runner.AckWait = soakAckWait
+	runner.AckWait, runner.Artifacts = soakAckWait, filepath.Join(testtools.Root(b), "seatcheck-artifacts")
 	for b.Loop() {
 		s := &soak{executable: seat}
 		result := runner.Run(b.Context(), scenarios.Scenario{Name: "soak", Line: 1, Broker: rig.BrokerSpec{Durable: true}, Run: s.run})
 		if result.Status != scenarios.Passed {
-			b.Fatal(result.Reason)
+			b.Fatalf("%s\nresident MB: %.1f\ntimeline: %s", result.Reason, s.resident, result.Timeline)
 		}
 		h := result.History
 		halfway, end := slices.Max(s.resident[:len(s.resident)/2]), slices.Max(s.resident)
