@@ -32,6 +32,7 @@ const exitGrace = time.Second
 type process struct {
 	cmd      *exec.Cmd
 	link     *jrpc2.Server
+	pipes    channel.Channel
 	stopping atomic.Bool
 	done     chan struct{}
 
@@ -64,7 +65,7 @@ func (h *Host) start(project plugin.Project) (*process, error) {
 		return nil, fmt.Errorf("start %s: %w", bun, err)
 	}
 
-	p := &process{cmd: cmd, done: make(chan struct{})}
+	p := &process{cmd: cmd, pipes: link, done: make(chan struct{})}
 	ready := make(chan struct{})
 	methods := p.methods()
 	methods["ready"] = onNotice(sync.OnceFunc(func() { close(ready) }))
@@ -75,7 +76,7 @@ func (h *Host) start(project plugin.Project) (*process, error) {
 		if !p.stopping.Load() && h.Exited != nil && isClosed(ready) {
 			h.Exited(cmd.ProcessState)
 		}
-		p.link.Stop()
+		p.hangUp()
 		close(p.done)
 	}()
 	select {
@@ -129,12 +130,15 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
+// hangUp stops the link from its reading side: jrpc2's Stop panics if a message is just arriving.
+func (p *process) hangUp() { _ = p.pipes.Close() }
+
 // stop closes the link, at which Bun exits, and kills it if it does not.
 func (p *process) stop() {
 	p.stopping.Store(true)
 	kill := time.AfterFunc(exitGrace, func() { _ = p.cmd.Process.Kill() })
 	defer kill.Stop()
-	p.link.Stop()
+	p.hangUp()
 	<-p.done
 }
 

@@ -114,7 +114,7 @@ type Call struct {
 
 	// Progress shows how the call is doing. Only 1.x shows the title.
 	Progress func(title string, metadata map[string]any) `json:"-"`
-	// Ask returns once the rules or the user allow the request, or with their refusal. It is nil on 2.x.
+	// Ask returns once the rules or the user allow the request, or with their refusal.
 	Ask func(request Permission) error `json:"-"`
 	// Invoke runs another plugin tool with its hooks, as 2.x's code mode does. It is nil on 1.x.
 	Invoke Invoke `json:"-"`
@@ -123,7 +123,7 @@ type Call struct {
 // Invoke runs the tool of that name.
 type Invoke func(tool string, input json.RawMessage) (Result, error)
 
-// A Permission is what a 1.x tool asks for.
+// A Permission is what a tool asks for.
 type Permission struct {
 	Permission string
 	// Patterns are asked for now, and Always is what the reply "always" allows.

@@ -39,7 +39,7 @@ func (s *Step) Offered(name string) bool {
 	return slices.ContainsFunc(s.Tools, func(tool script.Tool) bool { return tool.Name == name })
 }
 
-// ToolServices are what a line lets a plugin's tool do. One that it lacks is nil.
+// ToolServices are what a line lets a plugin's tool do. Invoke may be nil.
 type ToolServices struct {
 	Authorize func(*Permission) error
 	Invoke    plugin.Invoke
@@ -56,16 +56,14 @@ func (s *Step) CallPlugin(tool *plugin.Tool, call *Part, input []byte, services 
 			s.Dialect.Progress(s, call, title, metadata)
 		}
 	}
-	if services.Authorize != nil {
-		sent.Ask = func(asked plugin.Permission) error {
-			s.Lock()
-			defer s.Unlock()
-			refusal = services.Authorize(&Permission{
-				Session: s.Session, Agent: s.Agent, MessageID: s.Message.ID, CallID: call.CallID,
-				Action: asked.Permission, Resources: asked.Patterns, Save: asked.Always, Metadata: asked.Metadata,
-			})
-			return refusal
-		}
+	sent.Ask = func(asked plugin.Permission) error {
+		s.Lock()
+		defer s.Unlock()
+		refusal = services.Authorize(&Permission{
+			Session: s.Session, Agent: s.Agent, MessageID: s.Message.ID, CallID: call.CallID,
+			Action: asked.Permission, Resources: asked.Patterns, Save: asked.Always, Metadata: asked.Metadata,
+		})
+		return refusal
 	}
 	if services.Invoke != nil {
 		sent.Invoke = func(tool string, input json.RawMessage) (plugin.Result, error) {

@@ -61,9 +61,10 @@ func (d *Dialect) callPlugin(s *engine.Step, tool *plugin.Tool, call *engine.Par
 		err := d.execute(s, inner, true)
 		return plugin.Result{Output: inner.Text, Value: inner.Value}, err
 	}
+	authorize := func(request *engine.Permission) error { return d.authorize(s, request, false) }
 	state := stateOf(s.Session)
 	state.refusal = nil
-	err := s.CallPlugin(tool, call, input, engine.ToolServices{Invoke: invoke})
+	err := s.CallPlugin(tool, call, input, engine.ToolServices{Authorize: authorize, Invoke: invoke})
 	if err != nil && state.refusal != nil {
 		return state.refusal // A refusal that the tool lets through keeps its meaning.
 	}
