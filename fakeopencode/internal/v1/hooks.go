@@ -145,8 +145,8 @@ func callHooks(s *engine.Step, request *script.Request) error {
 	if len(s.Instance.Plugins) == 0 {
 		return nil
 	}
-	provider := findProvider(s.Instance, s.Turn.Model.Provider)
-	input := callInput{SessionID: s.Session.ID, Model: provider.Models[s.Turn.Model.ID]}
+	provider := findProvider(s.Instance, s.Model.Provider)
+	input := callInput{SessionID: s.Session.ID, Model: provider.Models[s.Model.ID]}
 	system, err := stepHook(s, systemHook, input, struct {
 		System []string `json:"system"`
 	}{request.System})

@@ -74,7 +74,7 @@ func (p *Player) Unrecorded(steps func()) {
 // wait sees only later events.
 func (p *Player) Sync() {
 	if p.Stream != nil {
-		p.Stream.catchUp()
+		p.catchUp()
 	}
 	for _, request := range p.host.model.takeRequests() {
 		p.record("model", "call", describeCall(request))

@@ -110,9 +110,9 @@ func (l LineReport) writeChanges(w io.Writer) {
 			}
 		}
 		if len(news) > 0 {
-			fmt.Fprintf(w, "%s: %d differences\n  - %s\n\n", result.Name, len(unlisted), strings.Join(news, "\n  - "))
+			fmt.Fprintf(w, "%s: %s\n  - %s\n\n", result.Name, count(len(unlisted), "difference"), strings.Join(news, "\n  - "))
 		} else if len(unlisted) > 0 {
-			fmt.Fprintf(w, "%s: %d differences, as above\n\n", result.Name, len(unlisted))
+			fmt.Fprintf(w, "%s: %s, as above\n\n", result.Name, count(len(unlisted), "difference"))
 		}
 	}
 }
@@ -149,8 +149,16 @@ func (l LineReport) summary() string {
 	}
 	against, validated := "the recordings of OpenCode", ""
 	if l.Live {
-		against, validated = "OpenCode", fmt.Sprintf(", %d answers checked against its OpenAPI document", l.Validated)
+		against, validated = "OpenCode", fmt.Sprintf(", %s checked against its OpenAPI document", count(l.Validated, "answer"))
 	}
-	return fmt.Sprintf("Against %s %s: %d cases agree, %d differ, %d unfinished, %d skipped; %d listed differences%s.",
-		against, l.OpenCode, counts[Passed], counts[Failed], counts[Unfinished], counts[Skipped], listed, validated)
+	return fmt.Sprintf("Against %s %s: %s the same, %d different, %d unfinished, %d skipped; %s%s.",
+		against, l.OpenCode, count(counts[Passed], "case"), counts[Failed], counts[Unfinished], counts[Skipped],
+		count(listed, "listed difference"), validated)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

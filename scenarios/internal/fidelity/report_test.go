@@ -31,8 +31,8 @@ v1/a: 2 differences
   - event x comes only from OpenCode 1.20.0: {}
       (after y)
 
-v1/b: 1 differences, as above
+v1/b: 1 difference, as above
 
-Against OpenCode 1.20.0: 1 cases agree, 2 differ, 0 unfinished, 0 skipped; 1 listed differences, 3 answers checked against its OpenAPI document.
+Against OpenCode 1.20.0: 1 case the same, 2 different, 0 unfinished, 0 skipped; 1 listed difference, 3 answers checked against its OpenAPI document.
 `))
 }

@@ -84,6 +84,11 @@ func (s *Stream) Await(what string, met func(read []Event) bool) {
 	}
 }
 
+// Saw tells whether an event that fits the pattern has been read.
+func (s *Stream) Saw(pattern string) bool {
+	return slices.ContainsFunc(s.read, func(e Event) bool { return e.Matches(pattern) })
+}
+
 func (s *Stream) next(what string) Event {
 	if s.ended {
 		s.player.Fail("the stream ended before %s", what)

@@ -36,7 +36,7 @@ func TestGeneratedCountsAndLists(t *testing.T) {
 	written, _, _ := strings.Cut(string(stored), marker)
 	testtools.Generated(t, page, written+marker+
 		table("Coverage", "OpenCode | Cases | Slow among them | [Operations modelled](routes.md)", counts)+
-		table("Listed differences", "Cases | Difference", differences)+
+		table("Listed differences", "Cases | Difference", slices.Sorted(slices.Values(differences)))+
 		table("Races in real OpenCode", "Line | Race | Compared | Why", races()))
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
 )
@@ -39,32 +40,24 @@ func v1With(p *player, prompts ...string) (s v1Session) {
 // v1Prompt is a prompt's body, with any further members.
 func v1Prompt(text string, members ...string) string {
 	quoted, _ := json.Marshal(text) // A string always encodes.
-	body := fmt.Sprintf(`{"parts":[{"type":"text","text":%s}]`, quoted)
-	for _, member := range members {
-		body += "," + member
-	}
-	return body + "}"
+	parts := fmt.Sprintf(`"parts":[{"type":"text","text":%s}]`, quoted)
+	return "{" + strings.Join(append([]string{parts}, members...), ",") + "}"
 }
 
 func (s v1Session) get(route string) fidelity.Answer { return s.Get(s.path + route) }
 
 func (s v1Session) post(route, body string) fidelity.Answer { return s.Post(s.path+route, body) }
 
-func (s v1Session) patch(route, body string) fidelity.Answer {
-	return s.Do(http.MethodPatch, s.path+route, body)
-}
+func (s v1Session) patch(route, body string) { s.Do(http.MethodPatch, s.path+route, body) }
 
-func (s v1Session) remove(route string) fidelity.Answer {
-	return s.Do(http.MethodDelete, s.path+route, "")
-}
+func (s v1Session) remove(route string) { s.Do(http.MethodDelete, s.path+route, "") }
 
 func (s v1Session) send(body string) { s.post("/prompt_async", body) }
 
 // ask sends a prompt and waits for all that its turn brings.
-func (s v1Session) ask(body string) fidelity.Answer {
-	answer := s.post("/message", body)
+func (s v1Session) ask(body string) {
+	s.post("/message", body)
 	s.settle()
-	return answer
 }
 
 // own narrows an event's pattern to this session.

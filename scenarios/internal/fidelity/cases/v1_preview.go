@@ -62,7 +62,8 @@ func init() {
 			path := "/api" + v1With(p).path + "/permission"
 			// The preview denies all until its agents have loaded, in the background.
 			p.Unrecorded(func() {
-				for p.Post(path, `{"action":"bash","resources":["x"]}`).Text("data.effect") != "allow" {
+				for effect := ""; effect != "allow"; {
+					effect = p.Post(path, `{"action":"bash","resources":["x"]}`).Text("data.effect")
 				}
 			})
 			p.Post(path, `{"action":"bash","resources":["x"]}`)

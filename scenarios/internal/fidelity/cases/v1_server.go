@@ -2,7 +2,6 @@ package cases
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
 )
@@ -82,10 +81,7 @@ func init() {
 			s.post("/message", v1Prompt("go"))
 			events.Until("session.idle", "catalog.updated", "reference.updated", "integration.updated")
 			s.summarised(events)
-			events.Await("nothing more", func(read []fidelity.Event) bool {
-				p.Note("plugin.added", slices.ContainsFunc(read, func(e fidelity.Event) bool { return e.Type() == "plugin.added" }))
-				return true
-			})
+			p.Note("plugin.added", events.Saw("plugin.added"))
 		}},
 		one{Name: "v1/instance/restart", Cold: true, Play: func(p *player) {
 			var s v1Session

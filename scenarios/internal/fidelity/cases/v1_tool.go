@@ -153,7 +153,7 @@ func init() {
 			s.Post("/permission/"+request+"/reply", `{"reply":"reject","message":"use ls"}`)
 			s.settle()
 		}),
-		alone(v1Permission("aborted", func(s v1Session, request string) {
+		alone(v1Permission("aborted", func(s v1Session, _ string) {
 			s.post("/abort", "")
 			s.settleTwice()
 			s.Get("/permission")
