@@ -1,15 +1,12 @@
 package inprocess
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -167,9 +164,6 @@ func (s *standIn) hook(host plugin.Host, name string, forwarded []string) plugin
 func (s *standIn) tool(host plugin.Host, name string) func(context.Context, plugin.Call) (plugin.Result, error) {
 	return func(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
 		host.CatchUp(ctx)
-		if call.Ask == nil {
-			call.Ask = func(asked plugin.Permission) error { return assert(ctx, host, call, asked) }
-		}
 		s.mu.Lock()
 		s.lastSerial++
 		serial := s.lastSerial
@@ -185,24 +179,6 @@ func (s *standIn) tool(host plugin.Host, name string) func(context.Context, plug
 		err = s.call(context.WithoutCancel(ctx), "tool", request, &result.Output)
 		return result, err
 	}
-}
-
-// assert is ctx.permission.assert, by which a 2.x tool asks.
-func assert(ctx context.Context, host plugin.Host, call plugin.Call, asked plugin.Permission) error {
-	body, err := json.Marshal(fields{
-		"action": asked.Permission, "resources": asked.Patterns, "agent": call.Agent,
-		"source": fields{"type": "tool", "messageID": call.Message, "id": call.ID},
-	})
-	if err != nil {
-		return err
-	}
-	request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/api/session/"+call.Session+"/permission?assert", bytes.NewReader(body))
-	request.Header.Set("Content-Type", "application/json")
-	answer := httptest.NewRecorder()
-	if host.Handler().ServeHTTP(answer, request); answer.Code >= http.StatusBadRequest {
-		return errors.New(answer.Body.String())
-	}
-	return nil
 }
 
 func (s *standIn) callback(_ context.Context, request *jrpc2.Request) (any, error) {
