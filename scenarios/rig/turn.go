@@ -98,6 +98,10 @@ func (t *Turn) Call(tool string, arguments any) string {
 
 // Environment has the model run env in a shell, and returns the variables that it got.
 func (t *Turn) Environment() map[string]string {
+	if seat := t.server.host.seat; seat.world.Tier == Live && seat.Line == 1 {
+		// 1.17.0 refuses a command that has no description.
+		return parseEnvironment(t.Call("bash", map[string]string{"command": "env", "description": "List the variables"}))
+	}
 	t.Begin(script.Step{Shell: "env"})
 	return parseEnvironment(t.Resume())
 }
