@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatcheck/seatcheck/connector/internal/turn"
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 var marks = regexp.MustCompile(`<([^>]+)>`)

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatcheck/seatcheck/connector/internal/bridge"
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 // eventOf spells out an event of session s. A word is a kind, then its values, with
