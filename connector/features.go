@@ -13,7 +13,7 @@ import (
 )
 
 // addFeatures gives a seat what its settings ask for, before its server starts.
-func addFeatures(s *seat.Seat) error {
+func addFeatures(s *seat.Seat) {
 	if s.Settings.Events.Enabled {
 		addEvents(s)
 	}
@@ -21,7 +21,6 @@ func addFeatures(s *seat.Seat) error {
 		integration := mcpx.Attach(s.Host, mcpx.Options{Env: s.Settings.Env, Dial: s.Dial, Headless: s.Settings.OpenCode.Headless, Log: s.Log})
 		s.OnLeave(func(context.Context) { integration.Close() })
 	}
-	return nil
 }
 
 func addEvents(s *seat.Seat) {

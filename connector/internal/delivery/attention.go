@@ -1,9 +1,6 @@
 package delivery
 
-import (
-	"maps"
-	"time"
-)
+import "time"
 
 // Attention is how much channel traffic the agent wants.
 type Attention string
@@ -121,9 +118,6 @@ func (m *Machine) SetAttention(mode Attention) {
 		m.attention.focusSince = m.now
 	}
 }
-
-// ChannelModes returns the mode of each channel that is not normal.
-func (m *Machine) ChannelModes() map[string]ChannelMode { return maps.Clone(m.attention.channels) }
 
 // SetChannelMode sets a channel's mode for what arrives from now on.
 func (m *Machine) SetChannelMode(channel string, mode ChannelMode) {

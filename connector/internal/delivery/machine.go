@@ -89,7 +89,7 @@ func (m *Machine) Start(briefing []ChannelNote) {
 
 // Stop releases every batch. The machine starts nothing afterwards.
 func (m *Machine) Stop() {
-	m.stopped, m.batches, m.busyCheck = true, nil, time.Time{}
+	m.stopped, m.batches, m.busyCheck, m.retryAt = true, nil, time.Time{}, time.Time{}
 }
 
 // Drive moves the seat to a session. A batch in the old one stays with its turn.

@@ -55,6 +55,15 @@ func TestStopGraceLetsADisposeReleaseTheBatch(t *testing.T) {
 	}
 }
 
+func TestAStoppedMachineWaitsForNothing(t *testing.T) {
+	b := newBench(Config{})
+	b.arrive(durable(DM, "dm"))
+	b.end(one[Submit](t, b), turn.Failed)
+	if b.do(b.Stop); !b.Deadline().IsZero() {
+		t.Errorf("a timer for %v outlives the seat", b.Deadline())
+	}
+}
+
 func TestAnUnconfirmedRenewalDoesNotExtendTheHold(t *testing.T) {
 	for confirmed, want := range map[bool]int{true: 5, false: 2} {
 		b := newBench(Config{})

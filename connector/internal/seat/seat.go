@@ -82,7 +82,7 @@ type Seat struct {
 }
 
 // Run runs a seat until it ends. It calls extend before the server starts.
-func Run(ctx context.Context, config Config, extend func(*Seat) error) error {
+func Run(ctx context.Context, config Config, extend func(*Seat)) error {
 	s := &Seat{Config: config}
 	s.ending, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	s.life, s.die = context.WithCancel(context.WithoutCancel(ctx))
@@ -90,9 +90,7 @@ func Run(ctx context.Context, config Config, extend func(*Seat) error) error {
 
 	err := s.assemble()
 	if err == nil {
-		err = extend(s)
-	}
-	if err == nil {
+		extend(s)
 		err = s.boot()
 	}
 	if err != nil {
