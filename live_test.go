@@ -24,7 +24,7 @@ func onRealOpenCode(tb testing.TB) []string {
 
 // TestLiveSubset carries real messages through real OpenCode. `make live` runs all the rest.
 func TestLiveSubset(t *testing.T) {
-	subset := []string{"batch/wake", "batch/failed-turn", "env/no-secrets", "launch/tui-real", "models/catalog"}
+	subset := []string{"batch/wake", "batch/failed-turn", "env/no-secrets", "launch/tui-real", "models/catalog", "v1/tools/two-seats"}
 	run(t, testtools.Build(t, "seatcheck"), append(onRealOpenCode(t), subset...)...)
 }
 
