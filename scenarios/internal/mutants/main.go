@@ -70,6 +70,9 @@ func (t *trial) run(ctx context.Context, names []string) (err error) {
 	}
 	for _, m := range mutants {
 		fmt.Fprintf(t.out, "%s (%s)\n", m.name, m.rule)
+		if m.breaksInvariant && t.exploreFor > 0 {
+			t.sought++
+		}
 		if err := t.try(ctx, m); ctx.Err() != nil {
 			return exit.Usage(ctx.Err())
 		} else if err != nil {
@@ -172,7 +175,6 @@ func (t *trial) tryExplorer(ctx context.Context, m mutant, mutated seatcheck) er
 	}
 	limit, miss := t.exploreFor/10, "nothing, as expected,"
 	if m.breaksInvariant {
-		t.sought++
 		limit, miss = t.exploreFor, "MISSED it"
 	}
 	summary, err := mutated.explore(ctx, limit, t.seed)
