@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -174,4 +175,27 @@ func serveAside(t *testing.T, handler http.Handler) (string, *http.Client) {
 	go server.Serve(listener) //nolint:errcheck // It ends with the test.
 	t.Cleanup(func() { server.Close() })
 	return "http://" + listener.Addr().String(), &http.Client{Transport: &http.Transport{DialContext: network.Dial}}
+}
+
+func TestAPageThatPointsItsNameAtLoopbackCannotReadTheJournal(t *testing.T) {
+	onLines(t, func(t *testing.T, line int) {
+		f := serve(t, line, fakeopencode.Options{})
+		for host, want := range map[string]int{"page.invalid:4096": 403, "localhost:4096": 200, "[::1]:4096": 200} {
+			request, answer := f.request("GET", "/_fake/journal", ""), httptest.NewRecorder()
+			request.Host = host
+			f.Handler().ServeHTTP(answer, request)
+			equal(t, host, answer.Code, want)
+		}
+	})
+}
+
+func TestNoSpellingOfAPathGetsPastThePassword(t *testing.T) {
+	onLines(t, func(t *testing.T, line int) {
+		f := serve(t, line, fakeopencode.Options{Password: "secret"})
+		for _, path := range []string{"/api/session", "//api/session", "/x/../api/session", "/./api/session/"} {
+			answer := httptest.NewRecorder()
+			f.Handler().ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), "GET", f.URL()+path, nil))
+			equal(t, path, answer.Code, http.StatusUnauthorized)
+		}
+	})
 }

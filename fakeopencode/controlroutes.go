@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -139,9 +141,18 @@ func (s *Server) withControlRoutes(dialect http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) onLoopback() bool {
+// fromLocalProgram tells a program on this machine from another machine and from a web
+// page. A page that has pointed its own name at loopback sends no Origin, but that name.
+func (s *Server) fromLocalProgram(r *http.Request) bool {
+	if r.Header.Get("Origin") != "" {
+		return false
+	}
 	address, err := netip.ParseAddrPort(s.listener.Addr().String())
-	return err != nil || address.Addr().IsLoopback() // What has no IP address is local.
+	if err != nil {
+		return true // What has no IP address is local.
+	}
+	host := (&url.URL{Host: r.Host}).Hostname()
+	return address.Addr().IsLoopback() && (host == "localhost" || net.ParseIP(host).IsLoopback())
 }
 
 func (s *Server) serveControl(w http.ResponseWriter, r *http.Request, name string) (int, any) {
@@ -149,7 +160,7 @@ func (s *Server) serveControl(w http.ResponseWriter, r *http.Request, name strin
 	switch {
 	case !s.credentials.Allow(r):
 		return http.StatusUnauthorized, errorBody{"the control routes take the server's password"}
-	case s.credentials.Password == "" && (r.Header.Get("Origin") != "" || !s.onLoopback()):
+	case s.credentials.Password == "" && !s.fromLocalProgram(r):
 		// A script runs commands, and any web page can post to a loopback port.
 		return http.StatusForbidden, errorBody{"without a password, the control routes serve only on loopback, and no web page"}
 	case route == nil:

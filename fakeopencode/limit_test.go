@@ -2,9 +2,12 @@ package fakeopencode_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -95,4 +98,26 @@ func TestStartRefusesWhatItCannotPlay(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestABodyNestedTooDeeplyIsRefused(t *testing.T) {
+	onLines(t, func(t *testing.T, line int) {
+		f := start(t, line, fakeopencode.Options{})
+		nested := func(levels int) string {
+			return `{"metadata":{"a":` + strings.Repeat("[", levels-2) + strings.Repeat("]", levels-2) + "}}"
+		}
+		f.ok("PATCH", "S", nested(256))
+		equal(t, "status", <-f.aside("PATCH", "S", nested(10_000)), http.StatusRequestEntityTooLarge)
+		f.prompt(`a text is not nested: \"` + strings.Repeat("[", 300))
+	})
+}
+
+func TestAPromptsAttachmentsAreBoundedTogether(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "large")
+	check(os.WriteFile(file, make([]byte, 9<<20), 0o600))
+	onLines(t, func(t *testing.T, line int) {
+		f := start(t, line, fakeopencode.Options{})
+		_, answer := f.do("POST", "S/prompt", fmt.Sprintf(`{"text":"a","files":[{"uri":%[1]q},{"uri":%[1]q}]}`, "file://"+file))
+		contains(t, answer, "attaches up to")
+	}, 2)
 }

@@ -2,6 +2,7 @@ package control
 
 import (
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -68,6 +69,8 @@ func FaultNames() []FaultName {
 	}
 }
 
+const maxSeconds = 24 * 60 * 60
+
 // A Fault is switched on for the work that it selects. An empty field selects all.
 type Fault struct {
 	Name       FaultName `json:"name" jsonschema:"The fault."`
@@ -91,6 +94,8 @@ func (f Fault) Validate() error {
 		return fmt.Errorf("unknown fault %q; the faults are %v", f.Name, FaultNames())
 	case f.Times < 0 || f.Seconds < 0:
 		return fmt.Errorf("fault %s: times and seconds cannot be negative", f.Name)
+	case math.IsNaN(f.Seconds) || f.Seconds > maxSeconds:
+		return fmt.Errorf("fault %s: seconds is a number up to %d", f.Name, maxSeconds)
 	case f.Seconds != 0 && f.Name != SlowBootstrap:
 		return fmt.Errorf("fault %s: seconds applies only to %s", f.Name, SlowBootstrap)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"github.com/goccy/go-yaml/ast"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -37,6 +38,7 @@ func Parse(name string, data []byte) (*Script, error) {
 
 func decode(file *yamlfile.File) (*Script, error) {
 	var stored document
+	ast.Walk(asWritten{}, file.Root)
 	err := file.Decode(&stored)
 	// A newer format may have keys that this one lacks, so its version is the better news.
 	if stored.Version != Version && (err == nil || stored.Version != 0) {
@@ -49,6 +51,26 @@ func decode(file *yamlfile.File) (*Script, error) {
 		return nil, file.Errorf("$."+found.path, "%w", found.cause)
 	}
 	return &stored.Script, nil
+}
+
+// asWritten keeps YAML from reading "text: 1.10" as the number 1.1.
+type asWritten struct{}
+
+func (v asWritten) Visit(node ast.Node) ast.Visitor {
+	pair, ok := node.(*ast.MappingValueNode)
+	if !ok {
+		return v
+	}
+	switch pair.Key.GetToken().Value {
+	case "input":
+		return nil // A tool's arguments keep YAML's types.
+	case "text", "reasoning", "contains", "matches", "shell", "permission", "hold", "name", "message", "prompt", "description":
+		switch pair.Value.(type) {
+		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+			pair.Value = ast.String(pair.Value.GetToken())
+		}
+	}
+	return v
 }
 
 // Marshal returns the script as JSON that [Parse] reads.

@@ -54,6 +54,8 @@ type place struct {
 	failures int
 }
 
+// A promptKey has the prompt's index only if it has no id: a plugin that prunes earlier
+// messages moves the prompt, and that must not start its rule over.
 type promptKey struct {
 	index    int
 	id, text string
@@ -73,7 +75,10 @@ func (p *player) Respond(_ context.Context, request Request) ([]Step, error) {
 func latestPrompt(messages []Message) promptKey {
 	for i, message := range slices.Backward(messages) {
 		if message.Role == User && !strings.HasPrefix(message.Text, ContinuePrefix) {
-			return promptKey{i, message.ID, message.Text}
+			if message.ID != "" {
+				return promptKey{id: message.ID, text: message.Text}
+			}
+			return promptKey{index: i, text: message.Text}
 		}
 	}
 	return promptKey{}

@@ -16,7 +16,7 @@ const maxRemoteBytes = 64 << 20
 // JSON, answered with a JSON array of steps. [Handler] is the far side.
 type Remote struct {
 	URL string
-	// Client is http.DefaultClient if nil.
+	// Client is by default one that follows no redirect, which could lead off this machine.
 	Client *http.Client
 }
 
@@ -33,7 +33,7 @@ func (r Remote) Respond(ctx context.Context, request Request) ([]Step, error) {
 	post.Header.Set("Content-Type", "application/json")
 	client := r.Client
 	if client == nil {
-		client = http.DefaultClient
+		client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	}
 	answer, err := client.Do(post)
 	if err != nil {

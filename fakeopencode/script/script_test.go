@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -28,7 +30,8 @@ func TestABadScriptIsRefusedWithItsPlaceAndCause(t *testing.T) {
 		"version: 1\ngates:\n  - {stage: end, overtake: true}": "s.yaml:3:6: overtake and subscriber apply only to stage event",
 		"version: 1\nfaults:\n  - name: gremlin":               `s.yaml:3:5: unknown fault "gremlin"`,
 		"version: 1\nrules:\n  - when: {matches: '('}":         "s.yaml:3:21: error parsing regexp",
-		rule:                                               "a rule needs at least one step",
+		rule: "a rule needs at least one step",
+		"version: 1\nfaults: [{name: slow-bootstrap, seconds: .nan}]": "seconds is a number up to",
 		rule + "    - txet: a":                             `s.yaml:4:7: unknown field "txet"`,
 		rule + "    - text: a\n      shell: b":             "s.yaml:4:7: a step has exactly one of",
 		rule + "    - fail: {status: 200}":                 "s.yaml:4:7: a failure's status is 400 to 599",
@@ -182,4 +185,32 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("a script that was read cannot be played: %v", err)
 		}
 	})
+}
+
+func TestAPromptThatAPluginMovesKeepsItsPlaceInTheRule(t *testing.T) {
+	prompt := Message{ID: "msg_2", Role: User, Text: "b"}
+	whole, pruned := asking("s", "a"), asking("s")
+	whole.Messages, pruned.Messages = append(whole.Messages, prompt), []Message{prompt}
+	if got := replies(t, &Script{Rules: []Rule{{Steps: []Step{{Shell: "ls"}, {Text: "done"}}}}}, whole, pruned); got != "ls|done" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestARemoteModelFollowsNoRedirect(t *testing.T) {
+	far := httptest.NewServer(http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect))
+	defer far.Close()
+	if _, err := (Remote{URL: far.URL}).Respond(t.Context(), Request{}); !strings.Contains(fmt.Sprint(err), "307") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestATextThatLooksLikeANumberStaysAsWritten(t *testing.T) {
+	s, err := Parse("s.yaml", []byte("version: 1\nrules:\n  - when: {contains: 007}\n    steps: [{text: 1.10}, {tool: {name: a, input: {text: 5}}}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rule := s.Rules[0]
+	if got, _ := json.Marshal([]any{rule.When.Contains, rule.Steps[0].Text, rule.Steps[1].Tool.Input}); string(got) != `["007","1.10",{"text":5}]` {
+		t.Errorf("got %s", got)
+	}
 }

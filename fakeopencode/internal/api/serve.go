@@ -3,8 +3,6 @@ package api
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"strconv"
@@ -12,9 +10,6 @@ import (
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/director"
 )
-
-// MaxBodyBytes bounds a request's body.
-const MaxBodyBytes = 16 << 20
 
 // A Dialect gives the answers that belong to no operation.
 type Dialect interface {
@@ -49,7 +44,7 @@ func (s *server[D]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case answer != nil:
 	case unread != nil:
-		answer = refusal(http.StatusRequestEntityTooLarge, "PayloadTooLarge", fmt.Sprintf("fakeopencode reads a body of up to %d bytes: %v", MaxBodyBytes, unread))
+		answer = refusal(http.StatusRequestEntityTooLarge, "PayloadTooLarge", unread.Error())
 	case s.table.handlers[call.Point.Name] == nil:
 		s.Record(control.Entry{Kind: control.KindUnmodelled, Point: logged, Request: request})
 		answer = NotModelled(call.Point.Name)
@@ -73,14 +68,8 @@ func (s *server[D]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *server[D]) read(w http.ResponseWriter, r *http.Request) (*Call, error) {
 	operation, vars := s.table.match(r)
-	call := &Call{Request: r, Vars: vars, answered: make(chan struct{})}
-	var err error
-	if r.Body != nil {
-		call.Payload, err = io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBodyBytes))
-	}
-	if err != nil {
-		call.Payload = nil
-	}
+	payload, err := readBody(w, r)
+	call := &Call{Request: r, Vars: vars, Payload: payload, answered: make(chan struct{})}
 	call.Point = control.Point{Session: vars["sessionID"], Name: operation, Alias: s.table.aliases[operation], Text: string(call.Payload)}
 	return call, err
 }

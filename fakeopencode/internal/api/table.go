@@ -39,9 +39,8 @@ type routerKey struct {
 	modelled bool
 }
 
-// NewTable joins a list of "METHOD /path operation" lines, which may go on, with the handlers
-// and the
-// aliases of the operations that are modelled. It panics on a handler that has no line.
+// NewTable joins a list of "METHOD /path operation" lines, which may go on, with the
+// handlers and the aliases of the modelled operations. It panics on a handler that has no line.
 func NewTable[D any](list string, handlers map[string]Handler[D], aliases map[string]string) *Table[D] {
 	t := &Table[D]{handlers: handlers, aliases: aliases, routers: map[routerKey]func() *mux.Router{}}
 	listed := map[string]bool{}
@@ -71,11 +70,13 @@ func (t *Table[D]) compile(key routerKey) *mux.Router {
 	return router
 }
 
+// RoutedPath is a request's path as OpenCode's router reads it. It ignores a trailing or
+// a doubled slash, and keeps an escaped one inside its variable.
+func RoutedPath(r *http.Request) string { return path.Clean(r.URL.EscapedPath()) }
+
 // match returns the request's operation and path variables, or "" for no route.
 func (t *Table[D]) match(r *http.Request) (string, map[string]string) {
-	// OpenCode's router ignores a trailing or a doubled slash, keeps an escaped one inside
-	// its variable, and answers HEAD as it does GET.
-	routed, method := &http.Request{URL: &url.URL{Path: path.Clean(r.URL.EscapedPath())}}, r.Method
+	routed, method := &http.Request{URL: &url.URL{Path: RoutedPath(r)}}, r.Method
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}

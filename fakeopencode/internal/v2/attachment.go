@@ -52,25 +52,38 @@ func attach(m *engine.Message) error {
 	if sent := prompt.userPayload.Files; sent != nil {
 		prompt.Files = make([]storedFile, len(sent))
 	}
+	var text strings.Builder
+	size := 0
 	for i, sent := range prompt.userPayload.Files {
 		file, err := sent.read()
 		if err != nil {
 			return badField("files", err.Error())
 		}
-		if prompt.Files[i] = file; file.Mime == plainText {
-			m.Text += "\n\nAttached file: " + cmp.Or(file.Name, "inline attachment")
-			if file.Description != "" {
-				m.Text += "\nDescription: " + file.Description
-			}
-			m.Text += "\n\n" + string(file.Data)
+		if size += len(file.Data); size > api.MaxBodyBytes {
+			return badField("files", fmt.Sprintf("fakeopencode attaches up to %d bytes to a prompt", api.MaxBodyBytes))
 		}
+		prompt.Files[i] = file
+		text.WriteString(file.seen())
 	}
+	m.Text += text.String()
 	if len(prompt.Skills) > 0 {
 		return badField("skills", "Skill not found: "+prompt.Skills[0].ID)
 	}
 	prompt.Skills = nil
 	detailOf(m).fields = prompt
 	return nil
+}
+
+// seen is what the file adds to the text of its prompt.
+func (f storedFile) seen() string {
+	if f.Mime != plainText {
+		return ""
+	}
+	heading := "\n\nAttached file: " + cmp.Or(f.Name, "inline attachment")
+	if f.Description != "" {
+		heading += "\nDescription: " + f.Description
+	}
+	return heading + "\n\n" + string(f.Data)
 }
 
 func (a attachment) read() (storedFile, error) {

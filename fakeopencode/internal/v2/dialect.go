@@ -33,7 +33,8 @@ func New(e *engine.Engine, credentials api.Credentials) http.Handler {
 // Screen implements [api.Dialect]. Outside /api there is only the web app, which needs
 // no password.
 func (d *Dialect) Screen(call *api.Call) *api.Answer {
-	inAPI := strings.HasPrefix(call.URL.Path, "/api/") || call.URL.Path == "/api" || call.URL.Path == "/openapi.json"
+	// The router takes //api/session for /api/session, so the password must guard both.
+	inAPI := strings.HasPrefix(api.RoutedPath(call.Request)+"/", "/api/") || call.URL.Path == "/openapi.json"
 	switch {
 	case inAPI && !d.credentials.Allow(call.Request):
 		return api.Unauthorized(api.Tagged(http.StatusUnauthorized, "UnauthorizedError", "Authentication required").Body)

@@ -142,8 +142,9 @@ func (d *Dialect) commitRevert(s *engine.Session, where scope) {
 	if staged == nil {
 		return
 	}
-	from := detailOf(d.Message(staged.MessageID)).seq
-	d.Rewrite(s, func(m *engine.Message) bool { return detailOf(m).seq >= from })
+	if first := d.Message(staged.MessageID); first != nil { // The session may have gone while a hook waited.
+		d.Rewrite(s, func(m *engine.Message) bool { return detailOf(m).seq >= detailOf(first).seq })
+	}
 	stateOf(s).revert = nil
 	d.change(s, where, "session.revert.committed", map[string]string{"to": staged.MessageID})
 }

@@ -33,6 +33,9 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part, codeMode bool) erro
 	if err := turnHook(s.Turn, "tool.execute.before", &before); err != nil {
 		return err
 	}
+	if before.Input == nil { // A hook has deleted it.
+		before.Input = json.RawMessage("null")
+	}
 	if !s.Offered(call.Tool) && (!codeMode || tool == nil) {
 		return misuse("No tool named %q is currently available. Please use a tool from the available tool list.", call.Tool)
 	}
