@@ -199,3 +199,15 @@ func TestNoSpellingOfAPathGetsPastThePassword(t *testing.T) {
 		}
 	})
 }
+
+func TestResetForgetsWhatThePreviewHasSaved(t *testing.T) {
+	onLines(t, func(t *testing.T, line int) {
+		f := start(t, line, fakeopencode.Options{})
+		requests := "/api/session/" + f.session + "/permission"
+		f.ok("POST", requests, `{"id":"per_1","action":"read","resources":["a.env"],"save":["a.env"]}`)
+		f.ok("POST", requests+"/per_1/reply", `{"reply":"always"}`)
+		contains(t, f.ok("GET", "/api/permission/saved", ""), "a.env")
+		check(f.Reset(t.Context()))
+		equal(t, "saved", f.ok("GET", "/api/permission/saved", ""), `{"data":[]}`)
+	}, 1)
+}

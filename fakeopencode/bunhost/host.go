@@ -106,11 +106,11 @@ func (h *Host) bun(project plugin.Project) (*process, error) {
 
 func (h *Host) patience() time.Duration { return cmp.Or(h.Patience, 3*time.Second) }
 
-// Signal passes a signal on to the plugins, and reports whether Bun was running to get it.
+// Signal passes a signal on to the plugins, and reports whether Bun was ready to get it.
 func (h *Host) Signal(signal os.Signal) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.process != nil && h.process.cmd.Process.Signal(signal) == nil
+	return h.process != nil && isClosed(h.process.ready) && h.process.cmd.Process.Signal(signal) == nil
 }
 
 // Close ends Bun and waits for it.

@@ -287,3 +287,12 @@ func TestReloadEvaluatesEditedFiles(t *testing.T) {
 	w.do("POST", "/api/location/reload", "")
 	w.Eventually(w.output).Should(gbytes.Say("old 1\nnew 2\n"))
 }
+
+func TestACallWithoutItsInputReachesNoOtherRoute(t *testing.T) {
+	w := project{version: fakeopencode.Version2, source: `export default { id: "p", async setup(ctx) {
+		await ctx.session.create(null);
+		console.log(await ctx.session.get({}).then(() => "answered", () => "refused"));
+	} };`}.start(t)
+	w.prompt()
+	w.Eventually(w.output).Should(gbytes.Say("refused"))
+}

@@ -179,7 +179,9 @@ func (m *module) watch(stage string) (stop func() bool) {
 		defer cancel()
 		var calls []string
 		state := "it awaits a promise of its own"
-		if err := bun.ask(ctx, "waiting", struct{}{}, &calls); err != nil {
+		if err := bun.ask(ctx, "waiting", struct{}{}, &calls); !isClosed(bun.ready) {
+			state = "Bun has not started"
+		} else if err != nil {
 			state = "it blocks the event loop"
 		} else if len(calls) > 0 {
 			state = "it is waiting for " + strings.Join(calls, ", ") + "; a route that needs the plugins answers only once they have started"

@@ -2,6 +2,7 @@ package bunhost
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -97,7 +98,7 @@ func (s *scope) request(ctx context.Context, route string, input map[string]json
 	path = pathParameter.ReplaceAllStringFunc(path, func(blank string) string {
 		name := strings.Trim(blank, "{}")
 		defer delete(input, name)
-		return url.PathEscape(plain(input[name]))
+		return url.PathEscape(cmp.Or(plain(input[name]), "undefined")) // an empty one would name another route
 	})
 	directory := s.host.Project().Directory
 	path, fixed, _ := strings.Cut(path, "?")

@@ -34,13 +34,15 @@ type process struct {
 	link     *jrpc2.Server
 	pipes    channel.Channel
 	stopping atomic.Bool
-	done     chan struct{}
+	// ready is closed when Bun can be called, and done when it has ended.
+	ready, done chan struct{}
 
 	lastID atomic.Int64
 	scopes sync.Map // by id, the *scope of each plugin that is set up
 	calls  sync.Map // by id, the plugin.Call of each tool that is running
 }
 
+// start starts Bun, and does not wait until it is ready.
 func (h *Host) start(project plugin.Project) (*process, error) {
 	bun, err := exec.LookPath(cmp.Or(h.Bun, "bun"))
 	if err != nil {
@@ -50,9 +52,8 @@ func (h *Host) start(project plugin.Project) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir) // Bun has read it once it is ready
 	if err := os.CopyFS(dir, sources); err != nil {
-		return nil, err
+		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	// The real server reads no bunfig.toml or .env, and installs nothing on import.
 	// --no-orphans ends Bun with the fake even while a plugin blocks the event loop.
@@ -62,29 +63,43 @@ func (h *Host) start(project plugin.Project) (*process, error) {
 	cmd.WaitDelay = exitGrace
 	link, err := startLinked(cmd)
 	if err != nil {
-		return nil, fmt.Errorf("start %s: %w", bun, err)
+		return nil, errors.Join(fmt.Errorf("start %s: %w", bun, err), os.RemoveAll(dir))
 	}
 
-	p := &process{cmd: cmd, pipes: link, done: make(chan struct{})}
-	ready := make(chan struct{})
+	p := &process{cmd: cmd, pipes: link, ready: make(chan struct{}), done: make(chan struct{})}
+	removeSources := sync.OnceFunc(func() { _ = os.RemoveAll(dir) })
 	methods := p.methods()
-	methods["ready"] = onNotice(sync.OnceFunc(func() { close(ready) }))
+	methods["ready"] = onNotice(sync.OnceFunc(func() {
+		removeSources()
+		close(p.ready)
+	}))
 	methods["interrupted"] = onNotice(h.Interrupted)
 	p.link = jrpc2.NewServer(methods, &jrpc2.ServerOptions{AllowPush: true, Concurrency: math.MaxInt32}).Start(link)
 	go func() {
 		_ = cmd.Wait() // ProcessState has the outcome
-		if !p.stopping.Load() && h.Exited != nil && isClosed(ready) {
+		removeSources()
+		if !p.stopping.Load() && h.Exited != nil && isClosed(p.ready) {
 			h.Exited(cmd.ProcessState)
 		}
 		p.hangUp()
 		close(p.done)
 	}()
+	return p, nil
+}
+
+// await returns once Bun can be called.
+func (p *process) await(ctx context.Context) error {
 	select {
-	case <-ready:
-		return p, nil
+	case <-p.ready:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	case <-p.done:
-		return nil, fmt.Errorf("%s ended before it was ready (%v); plugins need Bun 1.4 or later", bun, cmd.ProcessState)
 	}
+	if isClosed(p.ready) {
+		return fmt.Errorf("%s has ended (%v)", p.cmd.Path, p.cmd.ProcessState)
+	}
+	return fmt.Errorf("%s ended before it was ready (%v); plugins need Bun 1.4 or later", p.cmd.Path, p.cmd.ProcessState)
 }
 
 // startLinked starts cmd with a pipe each way as its descriptors 3 and 4.
@@ -144,6 +159,9 @@ func (p *process) stop() {
 
 // ask calls a method of js/main.js. What a plugin throws comes back as a *thrown.
 func (p *process) ask(ctx context.Context, method string, params, result any) error {
+	if err := p.await(ctx); err != nil {
+		return err
+	}
 	response, err := p.link.Callback(ctx, method, params)
 	if failure, ok := errors.AsType[*jrpc2.Error](err); ok {
 		return newThrown(failure)

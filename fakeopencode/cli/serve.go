@@ -106,6 +106,7 @@ func serveV1(s *settings, listener net.Listener, flags serveFlags, signals <-cha
 	fmt.Println("opencode server listening on", address(listener, flags.hostname))
 	for received := range signals {
 		if cause, ok := received.(syscall.Signal); ok && !running.plugins.Signal(cause) {
+			running.kill()
 			dieOf(cause)
 		}
 	}

@@ -27,7 +27,12 @@ type server struct {
 
 // start completes options from the settings and starts the fake.
 func (s *settings) start(options fakeopencode.Options, interrupted func()) (_ *server, err error) {
-	plugins := &bunhost.Host{Bun: s.Bun, Stdout: os.Stdout, Stderr: os.Stderr, Exited: exitLike, Interrupted: interrupted}
+	started := make(chan *fakeopencode.Server, 1)
+	plugins := &bunhost.Host{Bun: s.Bun, Stdout: os.Stdout, Stderr: os.Stderr, Interrupted: interrupted}
+	plugins.Exited = func(state *os.ProcessState) {
+		(<-started).Close() // Its commands would outlive it.
+		exitLike(state)
+	}
 	if !s.pure {
 		options.Discover = plugins.Discover
 	}
@@ -47,6 +52,7 @@ func (s *settings) start(options fakeopencode.Options, interrupted func()) (_ *s
 	if err != nil {
 		return nil, exit.Usage(err)
 	}
+	started <- fake
 	return &server{fake, plugins}, nil
 }
 
@@ -74,12 +80,17 @@ func (s *settings) connect(url string) (c *client, closeServer func(), err error
 func (s *server) stop(cleanUp func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownLimit)
 	defer cancel()
-	defer s.plugins.Close()
-	defer s.Close()
+	defer s.kill()
 	if err := cleanUp(ctx); err != nil {
 		return fmt.Errorf("shutdown did not finish within %v; exiting", shutdownLimit)
 	}
 	return nil
+}
+
+// kill ends the server, its commands and Bun, with no cleanup.
+func (s *server) kill() {
+	s.Close()
+	s.plugins.Close()
 }
 
 func newPassword() string {

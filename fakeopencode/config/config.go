@@ -4,6 +4,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -45,6 +46,17 @@ type Config struct {
 // ModelRef names a model.
 type ModelRef struct {
 	Provider, ID, Variant string
+}
+
+// DefaultVariant is the variant of a model for which none was chosen.
+const DefaultVariant = "default"
+
+// WithVariant is the model as a session stores it: with a variant, if only the default.
+func (m ModelRef) WithVariant() ModelRef {
+	if m != (ModelRef{}) {
+		m.Variant = cmp.Or(m.Variant, DefaultVariant)
+	}
+	return m
 }
 
 // Rule is a permission rule. Action is the line's own name: bash on 1.x, shell on 2.x.

@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,15 +10,9 @@ import (
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
-)
 
-// TestMain seeds the property test. A -rapid.seed on the command line still wins.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
+)
 
 // tree writes files under a new folder, and is a source for its subfolder "top/repo/sub".
 func tree(t *testing.T, line int, files map[string]string, env ...string) Source {

@@ -77,7 +77,7 @@ func (s Source) referencedFile(dir, reference string) (string, error) {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		path = filepath.Join(s.Getenv("HOME"), rest)
 	}
-	path = resolve(dir, path)
+	path = Resolve(dir, path)
 	content, err := yamlfile.Text(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf(`bad file reference: "%s" %s does not exist`, reference, path)
@@ -154,7 +154,8 @@ func fromTree(tree hujson.Value) any {
 	return nil
 }
 
-func resolve(dir, path string) string {
+// Resolve is path if that is absolute, and otherwise path under dir.
+func Resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}

@@ -137,7 +137,7 @@ func (s Source) readV1(path string) (*object, error) {
 // pluginURL turns a plugin's path into a file URL, and leaves any other entry as it is.
 func pluginURL(dir string, entry any) any {
 	if spec, _ := entry.(string); strings.HasPrefix(spec, ".") || filepath.IsAbs(spec) {
-		return fileURL(resolve(dir, spec))
+		return fileURL(Resolve(dir, spec))
 	}
 	return entry
 }

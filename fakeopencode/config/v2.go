@@ -79,7 +79,7 @@ func (l *listing) add(entry *object, dir string, document *object, err error) {
 		if target, err := url.Parse(plugin.Spec); err == nil && target.Scheme == "file" {
 			plugin.Spec = target.Path
 		} else if strings.HasPrefix(plugin.Spec, "./") || strings.HasPrefix(plugin.Spec, "../") {
-			plugin.Spec = resolve(dir, plugin.Spec)
+			plugin.Spec = Resolve(dir, plugin.Spec)
 		}
 		l.configured = append(l.configured, plugin)
 	}

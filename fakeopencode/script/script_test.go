@@ -15,6 +15,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"pgregory.net/rapid"
 
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 	"github.com/seatcheck/seatcheck/internal/testtools"
 	"github.com/seatcheck/seatcheck/internal/yamlfile"
 )

@@ -51,9 +51,9 @@ function context(scope, catalog) {
     },
   };
   for (const name of operations) {
-    place(ctx, name, async (input = {}) => {
+    place(ctx, name, async (/** @type {object?} */ input) => {
       catalog.flush();
-      return (await track(`ctx.${name}`, scope.call("operation", { name, input }))) ?? undefined;
+      return (await track(`ctx.${name}`, scope.call("operation", { name, input: input ?? {} }))) ?? undefined;
     });
   }
   for (const domain of ["session", "tool", "shell", "permission", "aisdk"]) {

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -34,6 +35,25 @@ func (c *Call) AnswerAfter(wait func(context.Context)) { c.before = wait }
 
 // FromPlugin tells whether a plugin makes the call in process.
 func (c *Call) FromPlugin() bool { return c.Context().Value(trustedKey{}) != nil }
+
+// DirectoryHeader is the directory that the call's header names, if any.
+func (c *Call) DirectoryHeader() string {
+	header := c.Header.Get("X-Opencode-Directory")
+	if decoded, err := url.PathUnescape(header); err == nil {
+		return decoded
+	}
+	return header
+}
+
+// CheckContentType refuses a body that is said to be anything but JSON.
+func (c *Call) CheckContentType() error {
+	kind, _, _ := strings.Cut(strings.ToLower(c.Header.Get("Content-Type")), ";")
+	if kind = strings.TrimSpace(kind); kind == "" || kind == "application/json" {
+		return nil
+	}
+	header := http.Header{"Content-Type": {"text/plain"}}
+	return &Answer{Status: http.StatusUnsupportedMediaType, Header: header, Body: "Unsupported content-type: " + kind}
+}
 
 func (c *Call) markAnswered() {
 	select {

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 )
@@ -64,6 +66,14 @@ func Tagged(status int, tag, message string, more ...any) *Answer {
 		body[more[i].(string)] = more[i+1]
 	}
 	return &Answer{Status: status, Body: body}
+}
+
+// RequireIdle refuses a session that has a turn.
+func RequireIdle(s *engine.Session) error {
+	if s.Turn == nil {
+		return nil
+	}
+	return Tagged(http.StatusConflict, "SessionBusyError", "Session is busy: "+s.ID, "sessionID", s.ID)
 }
 
 // List renders each item. It is never nil, so it encodes as an array.

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/director"
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 func TestAWildcardMatchesAsItsRegularExpressionDoes(t *testing.T) {
@@ -87,6 +88,14 @@ func TestExpandTemplate(t *testing.T) {
 	} {
 		if got := ExpandTemplate(template, `a "b c" d`); got != want {
 			t.Errorf("%s: got %q, want %q", template, got, want)
+		}
+	}
+}
+
+func TestForksAreCountedInTheTitle(t *testing.T) {
+	for title, want := range map[string]string{"a": "a (fork #1)", "a (fork #9)": "a (fork #10)", "a (fork #)": "a (fork #) (fork #1)"} {
+		if got := ForkTitle(title); got != want {
+			t.Errorf("%q: got %q, want %q", title, got, want)
 		}
 	}
 }

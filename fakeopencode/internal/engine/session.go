@@ -3,8 +3,11 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/config"
@@ -104,4 +107,16 @@ func (e *Engine) RemoveSession(s *Session, removed func(*Session)) {
 		delete(e.messages, m.ID)
 	}
 	removed(s)
+}
+
+// ForkTitle numbers the forks of a fork on from its own number.
+func ForkTitle(title string) string {
+	const opening = " (fork #"
+	earlier := 0
+	if at := strings.LastIndex(title, opening); at > 0 && strings.HasSuffix(title, ")") {
+		if n, err := strconv.Atoi(title[at+len(opening) : len(title)-1]); err == nil {
+			title, earlier = title[:at], n
+		}
+	}
+	return fmt.Sprintf("%s%s%d)", title, opening, earlier+1)
 }

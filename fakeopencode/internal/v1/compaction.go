@@ -46,8 +46,10 @@ func prepareSummary(s *engine.Step, request *script.Request) error {
 		Prompt  string   `json:"prompt,omitempty"`
 	}{Context: []string{}})
 	paragraphs := slices.Insert(output.Context, 0, cmp.Or(output.Prompt, "Sum up this conversation."))
-	for _, message := range request.Messages[:len(request.Messages)-1] {
-		paragraphs = append(paragraphs, fmt.Sprintf("[%s]: %s", message.Role, message.Text))
+	for _, message := range request.Messages {
+		if message.ID != answerOf(s.Message).parent.ID {
+			paragraphs = append(paragraphs, fmt.Sprintf("[%s]: %s", message.Role, message.Text))
+		}
 	}
 	request.Messages = []script.Message{{Role: script.User, Text: strings.Join(paragraphs, "\n\n")}}
 	return err
@@ -57,7 +59,7 @@ func prepareSummary(s *engine.Step, request *script.Request) error {
 func (d *Dialect) compacted(s *engine.Step) {
 	noteCompaction(s.Message)
 	prompt := answerOf(s.Message).parent
-	if request := findPart(prompt, compactionPart); request != nil && field[bool](written(request), "auto") {
+	if request := prompt.Part(compactionPart); request != nil && field[bool](written(request), "auto") {
 		part, now := syntheticPart("Continue if you have next steps, or stop and ask for clarification if you are unsure how to proceed."), time.Now().UnixMilli()
 		part["metadata"], part["time"] = api.JSON(map[string]bool{"compaction_continue": true}), api.JSON(partTime{now, now})
 		d.addPrompt(s.Session, "", prompt, part)

@@ -6,11 +6,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 )
@@ -31,7 +30,7 @@ type Dialect struct {
 // New makes the engine speak 1.x, and returns the handler of its routes.
 func New(e *engine.Engine, credentials api.Credentials) http.Handler {
 	d := &Dialect{Engine: e, credentials: credentials, started: time.Now(), busy: map[string]*engine.Session{}}
-	e.Dialect = d
+	e.Dialect, e.OnReset = d, func() { d.questions, d.savedApprovals = nil, nil }
 	return api.WithCORS(api.Serve(table(), d, e.Director))
 }
 
@@ -53,18 +52,7 @@ func (d *Dialect) Screen(call *api.Call) *api.Answer {
 
 // directory is the instance that a request asks for.
 func (d *Dialect) directory(call *api.Call) string {
-	header := call.Header.Get("X-Opencode-Directory")
-	if decoded, err := url.PathUnescape(header); err == nil {
-		header = decoded
-	}
-	return resolve(d.Source.Directory, cmp.Or(call.URL.Query().Get("directory"), header))
-}
-
-func resolve(base, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
+	return config.Resolve(d.Source.Directory, cmp.Or(call.URL.Query().Get("directory"), call.DirectoryHeader()))
 }
 
 // open loads a directory and waits for its plugins.

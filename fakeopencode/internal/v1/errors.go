@@ -79,10 +79,6 @@ func notFound(message string) error {
 
 func sessionNotFound(id string) error { return notFound("Session not found: " + id) }
 
-func sessionBusy(s *engine.Session) error {
-	return api.Tagged(http.StatusConflict, "SessionBusyError", "Session is busy: "+s.ID, "sessionID", s.ID)
-}
-
 // requestNotFound is for a Permission or a Question that nobody waits on.
 func requestNotFound(kind, id string) error {
 	return api.Tagged(http.StatusNotFound, kind+"NotFoundError", kind+" request not found: "+id, "requestID", id)

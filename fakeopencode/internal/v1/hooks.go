@@ -164,7 +164,7 @@ func callHooks(s *engine.Step, request *script.Request) error {
 
 // withPromptSystem adds a prompt's own system text to the first system message.
 func withPromptSystem(system []string, own string) []string {
-	if own != "" && !strings.HasSuffix(system[0], own) {
+	if own != "" && len(system) > 0 && !strings.HasSuffix(system[0], own) {
 		system[0] += "\n" + own
 	}
 	return system

@@ -166,6 +166,7 @@ func (d *Dialect) newWrittenPart(fields inputPart) *engine.Part {
 
 // setParts replaces a prompt's parts, and the text that the model gets from them.
 func (d *Dialect) setParts(m *engine.Message, parts []inputPart) {
+	parts = slices.DeleteFunc(parts, func(part inputPart) bool { return part == nil }) // A hook may leave a hole.
 	m.Parts = api.Map(parts, d.newWrittenPart)
 	m.Text = promptText(m)
 }
@@ -192,14 +193,6 @@ func storedOrder(parts []*engine.Part) []*engine.Part {
 		return parts
 	}
 	return slices.SortedFunc(slices.Values(parts), byID)
-}
-
-// findPart returns a message's first part of that kind, or nil.
-func findPart(m *engine.Message, kind engine.PartKind) *engine.Part {
-	if i := slices.IndexFunc(m.Parts, func(part *engine.Part) bool { return part.Kind == kind }); i >= 0 {
-		return m.Parts[i]
-	}
-	return nil
 }
 
 type partTime struct {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 )
@@ -119,7 +120,7 @@ type location struct {
 
 func (d *Dialect) location(call *api.Call) *location {
 	here := new(location)
-	here.Directory = resolve(d.directory(call), call.URL.Query().Get("location[directory]"))
+	here.Directory = config.Resolve(d.directory(call), call.URL.Query().Get("location[directory]"))
 	here.Project.ID, here.Project.Directory = globalProject, globalWorktree
 	return here
 }

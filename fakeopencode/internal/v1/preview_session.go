@@ -30,18 +30,10 @@ type previewSession struct {
 	Revert    *revertPoint  `json:"revert,omitempty"`
 }
 
-// withVariant names the variant of a model that has none.
-func withVariant(model config.ModelRef) config.ModelRef {
-	if model.ID != "" {
-		model.Variant = cmp.Or(model.Variant, "default")
-	}
-	return model
-}
-
 func (d *Dialect) describePreview(s *engine.Session) previewSession {
 	info := d.sessionInfo(s)
 	preview := restate[previewSession](info)
-	preview.Model, preview.Location.Directory, preview.Subpath = api.RefOf(withVariant(s.Model)), s.Directory, info.Path
+	preview.Model, preview.Location.Directory, preview.Subpath = api.RefOf(s.Model.WithVariant()), s.Directory, info.Path
 	return preview
 }
 
@@ -86,7 +78,7 @@ func (d *Dialect) createPreview(call *api.Call) (any, error) {
 	}
 	s := d.Session(asked.ID)
 	if s == nil {
-		s = &engine.Session{ID: asked.ID, Directory: resolve(d.Source.Directory, asked.Location.Directory), Agent: asked.Agent, Model: asked.Model.Config()}
+		s = &engine.Session{ID: asked.ID, Directory: config.Resolve(d.Source.Directory, asked.Location.Directory), Agent: asked.Agent, Model: asked.Model.Config()}
 		nameByTime(s)
 		d.addSession(s)
 	}
@@ -118,7 +110,7 @@ func (d *Dialect) switchModel(call *api.Call, s *engine.Session) (any, error) {
 	asked, err := body[struct {
 		Model api.ModelRef `json:"model"`
 	}](call)
-	if err == nil && withVariant(asked.Model.Config()) != withVariant(s.Model) {
+	if err == nil && asked.Model.Config().WithVariant() != s.Model.WithVariant() {
 		s.Model = asked.Model.Config()
 		d.recordSwitch(s, "model", switched{Model: &asked.Model})
 	}

@@ -103,7 +103,7 @@ func (d *Dialect) updateGlobalConfig(call *api.Call) (any, error) {
 		return nil, badRequest("Payload", err.Error())
 	}
 	if string(after) != string(before) {
-		d.Source = changed
+		d.Source.Patches = changed.Patches // Plugins read the rest without the lock.
 		d.afterAnswer(call, d.disposeAll)
 	}
 	return after, nil

@@ -100,7 +100,7 @@ func (d *Dialect) choose(in *engine.Instance, m *engine.Message, sent promptBody
 	if m.Model.Variant = sent.Variant; m.Model.Provider == agent.Model.Provider && m.Model.ID == agent.Model.ID {
 		m.Model.Variant = cmp.Or(sent.Variant, agent.Model.Variant)
 	}
-	if chosen := withVariant(m.Model); s.Agent != m.Agent || withVariant(s.Model) != chosen {
+	if chosen := m.Model.WithVariant(); s.Agent != m.Agent || s.Model.WithVariant() != chosen {
 		s.Agent, s.Model = m.Agent, chosen
 		d.touch(s)
 	}
@@ -128,7 +128,7 @@ func (d *Dialect) messageHook(in *engine.Instance, m *engine.Message, sent promp
 		return err
 	}
 	m.Agent, m.Model, promptOf(m).system = output.Message.Agent, config.ModelRef(output.Message.Model), output.Message.System
-	d.setParts(m, slices.DeleteFunc(output.Parts, func(part inputPart) bool { return part == nil }))
+	d.setParts(m, output.Parts)
 	return nil
 }
 

@@ -69,7 +69,6 @@ func (d *Dialect) ask(s *engine.Step, call *engine.Part, args questionArgs) erro
 }
 
 func (d *Dialect) questionsIn(in *engine.Instance) []*questionRequest {
-	// A request whose session is gone is not listed, so a reset forgets it too.
 	return slices.DeleteFunc(append([]*questionRequest{}, d.questions...), func(request *questionRequest) bool {
 		return request.session.Directory != in.Directory || d.Session(request.SessionID) == nil
 	})

@@ -48,10 +48,8 @@ func checkIDs(call *api.Call) error {
 
 // body decodes a request's body. Broken JSON is the generic 500.
 func body[T any](call *api.Call) (value T, err error) {
-	kind, _, _ := strings.Cut(strings.ToLower(call.Header.Get("Content-Type")), ";")
-	if kind = strings.TrimSpace(kind); cmp.Or(kind, "application/json") != "application/json" {
-		header := http.Header{"Content-Type": {"text/plain"}}
-		return value, &api.Answer{Status: http.StatusUnsupportedMediaType, Header: header, Body: "Unsupported content-type: " + kind}
+	if err := call.CheckContentType(); err != nil {
+		return value, err
 	}
 	if len(call.Payload) == 0 {
 		return value, badRequest("Payload", "Expected object, got undefined")

@@ -2,10 +2,7 @@ package v1
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -19,8 +16,8 @@ type revertPoint struct {
 }
 
 func (d *Dialect) revert(_ *api.Call, s *engine.Session, asked revertPoint) (any, error) {
-	if s.Turn != nil {
-		return nil, sessionBusy(s)
+	if err := api.RequireIdle(s); err != nil {
+		return nil, err
 	}
 	if point := findRevertPoint(s, asked); point != nil {
 		stateOf(s).revert, stateOf(s).summarized = point, true
@@ -53,8 +50,8 @@ func findRevertPoint(s *engine.Session, asked revertPoint) *revertPoint {
 }
 
 func (d *Dialect) unrevert(_ *api.Call, s *engine.Session) (any, error) {
-	if s.Turn != nil {
-		return nil, sessionBusy(s)
+	if err := api.RequireIdle(s); err != nil {
+		return nil, err
 	}
 	d.clearRevert(s)
 	return d.sessionInfo(s), nil
@@ -96,7 +93,7 @@ func (d *Dialect) fork(call *api.Call, s *engine.Session) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	fork := &engine.Session{Directory: s.Directory, Title: forkTitle(s.Title), Metadata: s.Metadata}
+	fork := &engine.Session{Directory: s.Directory, Title: engine.ForkTitle(s.Title), Metadata: s.Metadata}
 	d.addSession(fork)
 	created := d.sessionInfo(fork)
 	copies := map[*engine.Message]*engine.Message{}
@@ -130,16 +127,4 @@ func (d *Dialect) copyMessage(m *engine.Message, into *engine.Session, copies ma
 	}
 	noteCompaction(copied)
 	return copied
-}
-
-// forkTitle numbers the forks of a fork on from its own number.
-func forkTitle(title string) string {
-	const opening = " (fork #"
-	earlier := 0
-	if at := strings.LastIndex(title, opening); at > 0 && strings.HasSuffix(title, ")") {
-		if n, err := strconv.Atoi(title[at+len(opening) : len(title)-1]); err == nil {
-			title, earlier = title[:at], n
-		}
-	}
-	return fmt.Sprintf("%s%s%d)", title, opening, earlier+1)
 }

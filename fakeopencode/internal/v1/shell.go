@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
@@ -50,7 +51,7 @@ func (d *Dialect) progress(s *engine.Step, call *engine.Part, output string) {
 
 // shellCommand lays what the plugins add over the server's whole environment.
 func (d *Dialect) shellCommand(s *engine.Step, call *engine.Part, args bashArgs) (engine.Command, error) {
-	directory := resolve(s.Session.Directory, args.Workdir)
+	directory := config.Resolve(s.Session.Directory, args.Workdir)
 	input := map[string]string{"cwd": directory, "sessionID": s.Session.ID, "callID": call.CallID}
 	added, err := stepHook(s, "shell.env", input, struct {
 		Env map[string]string `json:"env"`
@@ -70,8 +71,8 @@ type shellBody struct {
 
 // shell runs the user's own command in a turn that calls no model.
 func (d *Dialect) shell(call *api.Call, s *engine.Session, sent shellBody) (any, error) {
-	if s.Turn != nil {
-		return nil, sessionBusy(s)
+	if err := api.RequireIdle(s); err != nil {
+		return nil, err
 	}
 	var answer *engine.Message
 	var err error

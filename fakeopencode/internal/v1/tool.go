@@ -78,6 +78,12 @@ func (d *Dialect) running(s *engine.Step, call *engine.Part) {
 	}
 }
 
+// Progress implements [engine.Dialect].
+func (d *Dialect) Progress(s *engine.Step, call *engine.Part, title string, metadata map[string]any) {
+	call.Title, call.Metadata = title, metadata
+	d.emitPart(s.Message, call)
+}
+
 // settleCalls ends the calls that an abort or a rejection left open.
 func (d *Dialect) settleCalls(s *engine.Step) {
 	for _, call := range s.Message.Parts {

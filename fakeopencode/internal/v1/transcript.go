@@ -82,8 +82,8 @@ func (d *Dialect) listDiffs(call *api.Call) (any, error) {
 }
 
 func (d *Dialect) deleteMessage(call *api.Call, s *engine.Session) (any, error) {
-	if s.Turn != nil {
-		return nil, sessionBusy(s)
+	if err := api.RequireIdle(s); err != nil {
+		return nil, err
 	}
 	d.removeMessages(s, call.Vars["messageID"])
 	return true, nil

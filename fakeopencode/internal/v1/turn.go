@@ -66,7 +66,8 @@ func (d *Dialect) Next(t *engine.Turn) bool {
 		return false
 	}
 	begun := answer != nil && answerOf(answer).parent == prompt && answer.Finish != ""
-	if begun && answer.Finish != engine.FinishTools {
+	// A summary takes one step, even if the model calls a tool in it.
+	if begun && (answer.Finish != engine.FinishTools || answerOf(answer).summary) {
 		return false
 	}
 	first := !state.stepped
@@ -76,11 +77,11 @@ func (d *Dialect) Next(t *engine.Turn) bool {
 	if stateOf(s).untitled {
 		d.rename(s, script.Title)
 	}
-	if task := findPart(prompt, subtaskPart); task != nil && !begun {
+	if task := prompt.Part(subtaskPart); task != nil && !begun {
 		d.runSubtask(t, prompt, restate[subtaskInput](written(task)))
 		return !t.Stopped() && d.Next(t)
 	}
-	if findPart(prompt, compactionPart) != nil {
+	if prompt.Part(compactionPart) != nil {
 		t.Agent = compactionAgent
 	} else if first {
 		state.unsummarized = prompt
@@ -92,7 +93,7 @@ func (d *Dialect) Next(t *engine.Turn) bool {
 func (d *Dialect) StepStarted(s *engine.Step) {
 	answer := answerOf(s.Message)
 	answer.parent = latest(s.Session, engine.User)
-	answer.summary = findPart(answer.parent, compactionPart) != nil
+	answer.summary = answer.parent.Part(compactionPart) != nil
 	d.File(s.Message)
 	d.emitMessage(s.Message)
 }
@@ -182,6 +183,9 @@ func (d *Dialect) Delta(s *engine.Step, part *engine.Part, text string) {
 		Delta     string `json:"delta"`
 	}{s.Session.ID, s.Message.ID, part.ID, "text", text}))
 }
+
+// Stalled implements [engine.Dialect]. No delta is ever held back.
+func (d *Dialect) Stalled(*engine.Step) {}
 
 // Streamed implements [engine.Dialect].
 func (d *Dialect) Streamed(s *engine.Step) {

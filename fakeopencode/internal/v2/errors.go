@@ -3,7 +3,6 @@ package v2
 import (
 	"errors"
 	"fmt"
-	"mime"
 	"net/http"
 	"strings"
 
@@ -110,12 +109,8 @@ func param(call *api.Call, name, prefix string) (string, error) {
 
 func body[T any](call *api.Call) (T, error) {
 	var value T
-	if media, _, _ := mime.ParseMediaType(call.Header.Get("Content-Type")); media != "" && media != "application/json" {
-		return value, &api.Answer{
-			Status: http.StatusUnsupportedMediaType,
-			Header: http.Header{"Content-Type": {"text/plain"}},
-			Body:   "Unsupported content-type: " + media,
-		}
+	if err := call.CheckContentType(); err != nil {
+		return value, err
 	}
 	if len(call.Payload) == 0 {
 		return value, invalid("Payload", "Expected object")

@@ -3,10 +3,7 @@ package v2
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -50,8 +47,11 @@ func (d *Dialect) fork(_ *api.Call, source *engine.Session, sent forkBody) (any,
 	inherited := stateOf(source).instructions
 	inherited.entries = maps.Clone(inherited.entries)
 	s := &engine.Session{
-		Directory: source.Directory, Title: forkTitle(source.Title), Agent: source.Agent, Model: source.Model, Metadata: source.Metadata,
+		Directory: source.Directory, Agent: source.Agent, Model: source.Model, Metadata: source.Metadata,
 		Rules: source.Rules, Detail: &sessionState{fork: &forkInfo{about{source.ID}, at}, instructions: inherited},
+	}
+	if source.Title != "" {
+		s.Title = engine.ForkTitle(source.Title)
 	}
 	d.AddSession(s)
 	event := d.tell(s, outside, "session.forked", struct {
@@ -71,20 +71,6 @@ func (d *Dialect) fork(_ *api.Call, source *engine.Session, sent forkBody) (any,
 	return data{Data: d.describeSession(s)}, nil
 }
 
-// forkTitle counts a title's forks: "a", "a (fork #1)", "a (fork #2)".
-func forkTitle(title string) string {
-	const mark = " (fork #"
-	if at := strings.LastIndex(title, mark); at > 0 && strings.HasSuffix(title, ")") {
-		if n, err := strconv.Atoi(title[at+len(mark) : len(title)-1]); err == nil {
-			return fmt.Sprintf("%s%s%d)", title[:at], mark, n+1)
-		}
-	}
-	if title == "" {
-		return ""
-	}
-	return title + mark + "1)"
-}
-
 // revertInfo is a staged revert. The fake's tools change no files, so it lists none.
 type revertInfo struct {
 	revertBody
@@ -95,15 +81,8 @@ type revertBody struct {
 	MessageID string `json:"messageID" shape:"prefix=msg_,as=Session.Message.ID"`
 }
 
-func requireIdle(s *engine.Session) error {
-	if s.Turn == nil {
-		return nil
-	}
-	return api.Tagged(http.StatusConflict, "SessionBusyError", "Session is busy: "+s.ID, "sessionID", s.ID)
-}
-
 func (d *Dialect) stageRevert(_ *api.Call, s *engine.Session, sent revertBody) (any, error) {
-	if err := requireIdle(s); err != nil {
+	if err := api.RequireIdle(s); err != nil {
 		return nil, err
 	}
 	if _, _, err := d.message(s, sent.MessageID); err != nil {
@@ -117,7 +96,7 @@ func (d *Dialect) stageRevert(_ *api.Call, s *engine.Session, sent revertBody) (
 
 // clearRevert also runs an execution, for what was parked meanwhile.
 func (d *Dialect) clearRevert(_ *api.Call, s *engine.Session) (any, error) {
-	if err := requireIdle(s); err != nil {
+	if err := api.RequireIdle(s); err != nil {
 		return nil, err
 	}
 	if state := stateOf(s); state.revert != nil {
@@ -129,7 +108,7 @@ func (d *Dialect) clearRevert(_ *api.Call, s *engine.Session) (any, error) {
 }
 
 func (d *Dialect) confirmRevert(_ *api.Call, s *engine.Session) (any, error) {
-	err := requireIdle(s)
+	err := api.RequireIdle(s)
 	if err == nil {
 		d.commitRevert(s, outside)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha1"
 	"encoding/hex"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -68,11 +67,7 @@ func (d *Dialect) Loaded(in *engine.Instance) {
 
 // directory is the location that a request asks for.
 func (d *Dialect) directory(call *api.Call) string {
-	header := call.Header.Get("X-Opencode-Directory")
-	if decoded, err := url.PathUnescape(header); err == nil {
-		header = decoded
-	}
-	return filepath.Clean(cmp.Or(call.URL.Query().Get("location[directory]"), header, d.Source.Directory))
+	return filepath.Clean(cmp.Or(call.URL.Query().Get("location[directory]"), call.DirectoryHeader(), d.Source.Directory))
 }
 
 // open starts the load of a location, and waits for it only if wait is set.

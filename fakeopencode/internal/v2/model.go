@@ -72,10 +72,7 @@ func prices(cost json.RawMessage) []price {
 	return tiers
 }
 
-const (
-	compatiblePackage = "@opencode/ai/providers/openai-compatible"
-	defaultVariant    = "default"
-)
+const compatiblePackage = "@opencode/ai/providers/openai-compatible"
 
 func describeProvider(provider config.Provider) providerInfo {
 	info := providerInfo{Name: provider.ID, Activation: "enabled", Package: compatiblePackage}
@@ -143,17 +140,9 @@ func findModel(in *engine.Instance, ref config.ModelRef) *modelInfo {
 	return nil
 }
 
-// withVariant is a session's model as it is stored: with a variant, if only the default.
-func withVariant(ref config.ModelRef) config.ModelRef {
-	if ref != (config.ModelRef{}) {
-		ref.Variant = cmp.Or(ref.Variant, defaultVariant)
-	}
-	return ref
-}
-
 // checkVariant refuses a variant that a known model lacks.
 func checkVariant(in *engine.Instance, ref config.ModelRef) *engine.Error {
-	if ref.Variant == "" || ref.Variant == defaultVariant {
+	if ref.Variant == "" || ref.Variant == config.DefaultVariant {
 		return nil
 	}
 	if model := findModel(in, ref); model == nil || slices.ContainsFunc(model.Variants, func(v variant) bool { return v.ID == ref.Variant }) {

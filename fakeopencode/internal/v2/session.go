@@ -72,7 +72,7 @@ func fromWire(rules []rule) []config.Rule {
 func (d *Dialect) describeSession(s *engine.Session) sessionInfo {
 	state := stateOf(s)
 	info := sessionInfo{
-		ID: s.ID, ParentID: s.ParentID, ProjectID: projectID(s.Directory), Agent: s.Agent, Model: api.RefOf(withVariant(s.Model)),
+		ID: s.ID, ParentID: s.ParentID, ProjectID: projectID(s.Directory), Agent: s.Agent, Model: api.RefOf(s.Model.WithVariant()),
 		Tokens: api.TokensOf(s.Tokens), Outcome: state.outcome, Title: s.Title, Metadata: s.Metadata,
 		Permissions: rulesOf(s.Rules), Location: locationRef{s.Directory}, Fork: state.fork, Revert: state.revert,
 		Time: sessionTime{

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -126,7 +127,7 @@ type shellInput struct {
 
 func (d *Dialect) shellTool(s *engine.Step, call *engine.Part, input shellInput) error {
 	planned, err := d.invoke(s.Ctx, s.Instance, s.Session, invocation{
-		Command: input.Command, Cwd: resolve(s.Session.Directory, input.Workdir), Timeout: *cmp.Or(input.Timeout, new(defaultShellTimeout)),
+		Command: input.Command, Cwd: config.Resolve(s.Session.Directory, input.Workdir), Timeout: *cmp.Or(input.Timeout, new(defaultShellTimeout)),
 	})
 	if err != nil {
 		return err

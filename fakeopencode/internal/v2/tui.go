@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
 )
@@ -43,7 +44,7 @@ type fileEntry struct {
 // listFiles lists a directory, with directories first.
 func (d *Dialect) listFiles(call *api.Call, in *engine.Instance) (any, error) {
 	asked := call.URL.Query().Get("path")
-	directory := resolve(in.Directory, asked)
+	directory := config.Resolve(in.Directory, asked)
 	entries, err := os.ReadDir(directory)
 	if err != nil {
 		return nil, notFound("File", "Directory not found: "+asked, "path", asked)

@@ -116,7 +116,7 @@ func choose(t *engine.Turn) *engine.Error {
 	if agent == nil {
 		return &engine.Error{Kind: engine.Thrown, Message: fmt.Sprintf("Agent not found: %q", t.Agent)}
 	}
-	t.Model = cmp.Or(withVariant(t.Session.Model), agent.Model, usableDefault(t.Instance))
+	t.Model = cmp.Or(t.Session.Model.WithVariant(), agent.Model, usableDefault(t.Instance))
 	return nil
 }
 

@@ -2,7 +2,6 @@ package v2
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -78,13 +77,13 @@ func (d *Dialect) switchModel(_ *api.Call, s *engine.Session, sent modelBody) (a
 }
 
 func (d *Dialect) selectModel(s *engine.Session, where scope, model config.ModelRef) {
-	if withVariant(model) == withVariant(s.Model) {
+	if model.WithVariant() == s.Model.WithVariant() {
 		return
 	}
 	fields := struct {
 		Model    *api.ModelRef `json:"model"`
 		Previous *api.ModelRef `json:"previous,omitempty"`
-	}{api.RefOf(model), api.RefOf(withVariant(s.Model))}
+	}{api.RefOf(model), api.RefOf(s.Model.WithVariant())}
 	s.Model = model
 	d.record(s, d.change(s, where, "session.model.selected", fields), "model-switched", fields)
 }
@@ -164,7 +163,7 @@ func (d *Dialect) moveSession(_ *api.Call, s *engine.Session, sent moveBody) (an
 	if directory == "~" || strings.HasPrefix(directory, "~/") {
 		directory = d.Source.Getenv("HOME") + directory[1:]
 	}
-	directory = resolve(s.Directory, directory)
+	directory = config.Resolve(s.Directory, directory)
 	if info, err := os.Stat(directory); err != nil {
 		return nil, refuse("Directory does not exist: " + directory)
 	} else if !info.IsDir() {
@@ -176,13 +175,6 @@ func (d *Dialect) moveSession(_ *api.Call, s *engine.Session, sent moveBody) (an
 	d.Enqueue(m)
 	d.wake(s)
 	return nil, nil
-}
-
-func resolve(base, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
 }
 
 func (d *Dialect) makeMove(s *engine.Session, to destination) {

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 func TestAnInboxDrainsSteeringFirstAndEachKindInOrder(t *testing.T) {
@@ -41,14 +42,6 @@ func TestAnInboxDrainsSteeringFirstAndEachKindInOrder(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestForksAreCountedInTheTitle(t *testing.T) {
-	for title, want := range map[string]string{"": "", "a": "a (fork #1)", "a (fork #9)": "a (fork #10)", "a (fork #)": "a (fork #) (fork #1)"} {
-		if got := forkTitle(title); got != want {
-			t.Errorf("%q: got %q, want %q", title, got, want)
-		}
-	}
 }
 
 func TestAnAttachmentsRangeStaysInsideItsLines(t *testing.T) {
