@@ -18,6 +18,12 @@ func (c *Claims) onLine(line int) func(id string) bool {
 
 // awaitFrames lets a healed seat's event plane catch up. If it does not, runs-true says what is missing.
 func (r Runner) awaitFrames(w *World) {
+	for _, seat := range w.Seats() {
+		// A seat may be on another line than its scenario, where the connector has no event plane.
+		if seat.Line != w.Line && !r.Claims.Asks("events.runs", seat.Line) {
+			seat.ExcuseFrames()
+		}
+	}
 	if r.Claims.Asks("events.runs", w.Line) {
 		w.Until(2*w.AckWait+w.Slack, func() bool { return !invariant.FramesOwed(w.History()) })
 	}

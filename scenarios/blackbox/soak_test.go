@@ -34,7 +34,8 @@ func BenchmarkSoak(b *testing.B) {
 	testtools.Bun(b)
 	seat := testtools.Build(b, "seat")
 	runner, err := blackbox.ProcessTier(&blackbox.Connector{
-		Name: "seat", Command: []string{seat, "spawn"}, Lines: []int{1, 2}, Profiles: []string{"events"}, ShortAckWait: true,
+		Name: "seat", Command: []string{seat, "spawn"}, Lines: []int{1, 2}, ShortAckWait: true,
+		Profiles: []string{"events"}, Extras: []scenarios.Rule{"events.runs"},
 	})
 	if err != nil {
 		b.Fatal(err)
