@@ -22,7 +22,8 @@ func BenchmarkSchedule(b *testing.B) {
 		}
 	}
 	err := scenarios.Virtual(bubble.T()).Series(func(play func(scenarios.Scenario) bool) {
-		for n := 0; n < b.N && play(job{Plan: Plan{Seed: 1}, Number: n}.scenario(count)); n++ {
+		for n := range b.N {
+			play(job{Plan: Plan{Seed: 1}, Number: n}.scenario(count))
 		}
 	}, func(result scenarios.Result) {
 		passed += result.History.Entries[len(result.History.Entries)-1].At
