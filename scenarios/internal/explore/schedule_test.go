@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 	"github.com/seatcheck/seatcheck/scenarios/internal/race"
 )
 
