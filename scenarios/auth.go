@@ -85,11 +85,9 @@ var _ = add(
 	}),
 	underCreds(rig.Grant{}, Scenario{
 		Name: "mesh/creds-once-task", Rules: []Rule{"mesh.auth", "once.confirmed"},
-		Seat: rig.SeatSpec{Managed: true},
+		Seat: managed,
 		Run: func(g Gomega, w *World) {
-			task := w.Manager.Offer("count the files")
-			turn := acceptedTurn(w, task)
-			g.Expect(turn).To(Carry(task))
+			task, turn := confirmedTask(g, w)
 			turn.Finish()
 			w.Eventually(task).Should(BeReported("done"))
 		},
@@ -142,11 +140,4 @@ func staysAbsent(g Gomega, w *World) {
 	w.Await("the seat to try the broker", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 0 })
 	w.Pass(2 * w.Moment)
 	g.Expect(w.Seat.Joined()).To(BeFalse(), "The seat must not appear in presence")
-}
-
-// acceptedTurn waits for a task's turn, and for the seat to have heard that its prompt was taken.
-func acceptedTurn(w *World, task *rig.Message) *rig.Turn {
-	w.Eventually(task).Should(BeCarried())
-	w.Pass(w.Moment)
-	return w.Host.NextTurn()
 }

@@ -160,6 +160,7 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			carriedDM(g, w, "start")
 			dm := w.Peer.DM("waiting")
+			w.Eventually(dm).Should(BeDelivered())
 			// Long enough for the batch's renewal, and too short to need one.
 			w.Pass(w.AckWait * 3 / 4)
 			g.Expect(dm).NotTo(BeRenewed())

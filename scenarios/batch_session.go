@@ -17,8 +17,7 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			first, turn := carriedDM(g, w, "in the turn")
 			waiting := queued(g, w, w.Peer.DM("waiting"))
-			typed := w.Host.Type("and another thing")
-			w.Pass(w.Moment)
+			typed := typedIntoTurn(w)
 			turn.Finish()
 
 			steered := w.Host.NextTurn()
@@ -36,8 +35,7 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			turn := humanTurn(g, w)
 			waiting := queued(g, w, w.Peer.DM("waiting"))
-			w.Host.Type("and another thing")
-			w.Pass(w.Moment)
+			typedIntoTurn(w)
 			// The typed prompt may take the DM along, or leave it to the next turn.
 			for len(waiting.Turns()) == 0 {
 				turn.Finish()

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"encoding/json"
-	"net/http"
 
 	. "github.com/onsi/gomega"
 	. "github.com/onsi/gomega/gstruct"
@@ -54,11 +53,7 @@ var _ = add(
 		Name: "events/prompt-joins-turn", Rules: []Rule{"events.runs"},
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "start on this")
-			typed := w.Host.Type("and this too")
-			w.Eventually(func() []byte {
-				_, stored := w.Host.Request(http.MethodGet, w.Host.SessionPath(turn.Session)+w.Host.OnLine("/message", "/inbox"), nil)
-				return stored
-			}).Should(ContainSubstring(typed.Text))
+			typed := typedIntoTurn(w)
 			turn.Begin(script.Step{Text: "First."})
 			turn.Resume()
 			g.Expect(turn).To(Carry(typed))

@@ -32,13 +32,10 @@ func expectNothingRuns(w *World, seat *rig.Seat) {
 	w.Eventually(seat.CommandLines).Within(killGrace).Should(BeEmpty(), "The seat left processes running.")
 }
 
-// expectWorking checks that a DM reaches the seat's model and is acked.
-func expectWorking(g Gomega, w *World) {
-	message := w.Peer.DM("are you there?")
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(message))
-	turn.Finish()
-	w.Eventually(message).Should(BeAcked())
+// expectServerGone asks for the seat's own session, as another scenario's server may have taken the port.
+func expectServerGone(w *World) {
+	w.Eventually(func() int { return statusWith(w, rig.Password) }).Within(killGrace).
+		Should(Not(Equal(http.StatusOK)), "The server goes on serving a seat that has ended.")
 }
 
 // claimVersion makes the seat's opencode say that it is this version.
@@ -72,7 +69,7 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			claimVersion(w, w.Host.OnLine("1.16.0", "2.0.0"))
 			w.Seat.Join()
-			expectWorking(g, w)
+			handledDM(g, w, "are you there?")
 		},
 	},
 	Scenario{
@@ -149,7 +146,7 @@ var _ = add(
 		Seat: rig.SeatSpec{Unset: []string{passwordVariable}},
 		Run: func(g Gomega, w *World) {
 			g.Expect(statusWith(w, "")).To(Equal(http.StatusUnauthorized))
-			expectWorking(g, w)
+			handledDM(g, w, "are you there?")
 		},
 	},
 	Scenario{

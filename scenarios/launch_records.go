@@ -96,7 +96,7 @@ var _ = add(
 		records := recordedPIDs(w)
 		refusedLaunch(g, w, w.Seat.Twin())
 		g.Expect(recordedPIDs(w)).To(And(HaveLen(1), Equal(records)))
-		expectWorking(g, w)
+		handledDM(g, w, "are you there?")
 	}),
 	liveRecordBlocks("record-among-stale-ones", recordNamed("7")),
 	liveRecordBlocks("record-legacy", "serve.pid"),

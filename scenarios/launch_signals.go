@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"net/http"
 	"os"
 	"slices"
 	"syscall"
@@ -132,7 +131,6 @@ var _ = add(
 		w.Peer.DM("a turn that is open when the seat dies")
 		w.Host.NextTurn()
 		w.Seat.KillConnector()
-		w.Eventually(func() int { return statusWith(w, rig.Password) }).Within(killGrace).
-			Should(Not(Equal(http.StatusOK)), "The server goes on serving a seat that has died.")
+		expectServerGone(w)
 	}),
 )

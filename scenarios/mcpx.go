@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -127,9 +128,9 @@ var _ = add(
 			g.Expect(turn.Call("mcpx_discover", arguments{})).To(MatchRegexp(`(?m)^.*files.*12.*$`))
 			g.Expect(turn.Call("mcpx_discover", arguments{"namespace": "a&b"})).To(ContainSubstring("declare namespace a&b {}"))
 			g.Expect(turn.Call("mcpx_observe", arguments{"what": "log"})).To(ContainSubstring(`"msg": "started"`))
-			g.Expect(daemon.Calls("GET /v1/log")[0].Query.Encode()).To(Equal("limit=40"))
+			g.Expect(daemon.Calls("GET /v1/log")).To(ContainElement(HaveField("Query", url.Values{"limit": {"40"}})))
 			turn.Call("mcpx_observe", arguments{"what": "slowest", "since": "15m"})
-			g.Expect(daemon.Calls("GET /v1/stats")[0].Query.Encode()).To(Equal("by=slowest&since=15m"))
+			g.Expect(daemon.Calls("GET /v1/stats")).To(ContainElement(HaveField("Query", url.Values{"by": {"slowest"}, "since": {"15m"}})))
 		},
 	},
 	Scenario{

@@ -57,7 +57,7 @@ var _ = add(
 			newest.Answer("GET /v1/resolve", http.StatusNotFound, arguments{"error": "no such route"})
 			older.Resolves(oldest)
 			g.Expect(mcpxTurn(w)).To(useDaemon(oldest))
-			g.Expect(older.Calls("GET /v1/resolve")[0].Query.Get("dir")).To(HaveSuffix(rig.ProjectFolder))
+			g.Expect(older.Calls("GET /v1/resolve")).To(ContainElement(HaveField("Query", HaveKeyWithValue("dir", ConsistOf(HaveSuffix(rig.ProjectFolder))))))
 		},
 	},
 	Scenario{

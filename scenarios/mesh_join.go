@@ -108,18 +108,11 @@ func absentUntilBound(name, stream string) Scenario {
 	}
 }
 
-type spoiler = func(subject string, envelope map[string]any) (string, []byte)
-
-var spoilers = []spoiler{
-	func(subject string, envelope map[string]any) (string, []byte) {
-		whole, _ := json.Marshal(envelope)
-		return subject, whole[:len(whole)-1]
-	},
+var spoilers = []rig.Spoiler{
+	rig.Truncated,
 	edited(func(envelope map[string]any) { delete(envelope, "id") }),
 	edited(func(envelope map[string]any) { envelope["id"] = 7 }),
-	edited(func(envelope map[string]any) {
-		envelope["from"] = map[string]string{"id": rig.Owner + ".boss", "name": "boss"}
-	}),
+	rig.Spoofed,
 	func(subject string, envelope map[string]any) (string, []byte) {
 		const stranger = "stranger.peer"
 		envelope["from"] = map[string]string{"id": stranger, "name": "stranger"}
@@ -128,7 +121,7 @@ var spoilers = []spoiler{
 	},
 }
 
-func edited(edit func(envelope map[string]any)) spoiler {
+func edited(edit func(envelope map[string]any)) rig.Spoiler {
 	return func(subject string, envelope map[string]any) (string, []byte) {
 		edit(envelope)
 		payload, _ := json.Marshal(envelope)

@@ -101,11 +101,9 @@ func refusedPin(name, model string) Scenario {
 	return Scenario{
 		Name: name, Rules: []Rule{"models.pin"}, Seat: spec, Manual: true,
 		Run: func(g Gomega, w *World) {
-			w.Seat.Start()
-			g.Expect(w.Seat.ExitCode()).To(Equal(1))
-			g.Expect(w.Seat.Joined()).To(BeFalse(), "a seat whose model is missing must not appear in presence")
+			output := refusedLaunch(g, w, w.Seat)
 			for _, named := range []string{model, w.Host.OnLine("/provider", "/api/model"), "opencode models"} {
-				g.Expect(w.Seat.Output()).To(ContainSubstring(named), "the refusal names the id, the server's listing and the CLI catalog")
+				g.Expect(output).To(ContainSubstring(named), "the refusal names the id, the server's listing and the CLI catalog")
 			}
 		},
 	}

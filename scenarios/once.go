@@ -35,8 +35,7 @@ var _ = add(
 
 			turn := w.Host.NextTurn()
 			g.Expect(turn).To(CarryOnly(task))
-			w.Pass(w.Moment)
-			g.Expect(task.Reports()).To(BeEmpty())
+			awaitConfirmation(g, w, task)
 			turn.Finish()
 			settlesAs(g, w, task, "done")
 		},
@@ -51,7 +50,10 @@ var _ = add(
 			settlesAs(g, w, task, "blocked")
 		},
 	},
-	beforeTheAnswer("once/end-first", "once.end-first", 0, "unconfirmed", func(_ *World, turn *rig.Turn) { turn.Finish() }),
+	beforeTheAnswer("once/end-first", "once.end-first", 0, "unconfirmed", func(w *World, turn *rig.Turn) {
+		turn.Finish()
+		w.Host.AwaitIdle()
+	}),
 	beforeTheAnswer("once/replayed-end", "once.which-end", 2, "done", func(w *World, _ *rig.Turn) { w.Host.ReplayEnd() }),
 	beforeTheAnswer("once/unpositioned-end", "once.which-end", 2, "unconfirmed", func(w *World, _ *rig.Turn) { replayWithoutPosition(w) }),
 	beforeTheAnswer("once/repeated-idle", "once.which-end", 1, "unconfirmed", func(w *World, _ *rig.Turn) { w.Host.ReplayEnd() }),
@@ -78,14 +80,23 @@ var _ = add(
 	},
 )
 
-// confirmedTask offers a task and returns it with its turn, once the submission has had time to be answered.
+// confirmedTask offers a task and returns it with its turn, once the submission has been answered.
 func confirmedTask(g Gomega, w *World) (*rig.Message, *rig.Turn) {
 	task := w.Manager.Offer("summarise the log")
 	turn := w.Host.NextTurn()
 	g.Expect(turn).To(CarryOnly(task))
+	awaitConfirmation(g, w, task)
+	return task, turn
+}
+
+// awaitConfirmation waits for the host to answer the submission of a task whose turn is open, and for the seat to hear it.
+func awaitConfirmation(g Gomega, w *World, task *rig.Message) {
+	if w.History().Exact {
+		w.Eventually(func() []history.Entry { return w.Seat.Entries(history.Answered) }).
+			Should(ContainElement(HaveField("Prompt", last(task.Submissions()).Prompt)), "The host must answer the task's submission")
+	}
 	w.Pass(w.Moment)
 	g.Expect(task.Reports()).To(BeEmpty(), "a confirmation sends nothing")
-	return task, turn
 }
 
 // settlesAs checks the task's one verdict, and that it was submitted once.

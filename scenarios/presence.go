@@ -1,8 +1,6 @@
 package scenarios
 
 import (
-	"strings"
-
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
@@ -63,10 +61,7 @@ var _ = add(
 		Rules: []Rule{"presence.departure"},
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "still running at the stop")
-			// With its presence writes unanswered, the seat lingers in its teardown while the turn goes on.
-			w.Link.LoseAnswers(isPresenceWrite)
-			w.Seat.Terminate()
-			w.Await("the seat to write offline", func() bool { return w.Seat.Status() == "offline" || !w.Seat.Running() })
+			lingers(w)
 			// The host may be gone by now, in which case there is nothing left to tempt the seat with.
 			_ = rig.Catch(turn.Finish)
 			departs(g, w)
@@ -76,15 +71,13 @@ var _ = add(
 		Name:  "presence/departure-past-a-hung-write",
 		Rules: []Rule{"presence.departure"},
 		Run: func(g Gomega, w *World) {
-			w.Link.LoseAnswers(isPresenceWrite)
+			w.Link.LoseAnswers(rig.IsPresenceWrite)
 			humanTurn(g, w)
 			w.Seat.Terminate()
 			departs(g, w)
 		},
 	},
 )
-
-func isPresenceWrite(p rig.Packet) bool { return strings.HasPrefix(p.Subject, rig.PresencePrefix) }
 
 // showsAs waits until a peer sees the seat with that status.
 func showsAs(w *World, status string) {

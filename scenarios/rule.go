@@ -65,3 +65,13 @@ func (c *Claims) Asks(rule Rule, line int) bool {
 	level := rule.Definition().Level
 	return c.Profile(rule.Profile()) && (level == Core || level == CoreOn1 && line == 1)
 }
+
+// onLine says whether an invariant's profile, or rule, is asked of the connector.
+func (c *Claims) onLine(line int) func(id string) bool {
+	return func(id string) bool {
+		if strings.Contains(id, ".") {
+			return c.Asks(Rule(id), line)
+		}
+		return c.Profile(id)
+	}
+}

@@ -20,6 +20,8 @@ import (
 type Runner struct {
 	Tier    rig.Tier
 	Subject rig.Subject
+	// Connector is the subject's name in reports.
+	Connector string
 	// Claims says which rules and invariants apply; nil means all.
 	Claims *Claims
 	// Lines are those that the connector and the tier have; nil means both.
@@ -109,6 +111,19 @@ func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
 		result.Output += seat.Output()
 	}
 	return result
+}
+
+// awaitFrames lets a healed seat's event plane catch up. If it does not, runs-true says what is missing.
+func (r Runner) awaitFrames(w *World) {
+	for _, seat := range w.Seats() {
+		// A seat may be on another line than its scenario, where the connector has no event plane.
+		if seat.Line != w.Line && !r.Claims.Asks("events.runs", seat.Line) {
+			seat.ExcuseFrames()
+		}
+	}
+	if r.Claims.Asks("events.runs", w.Line) {
+		w.Until(2*w.AckWait+w.Slack, func() bool { return !invariant.FramesOwed(w.History()) })
+	}
 }
 
 func (r Runner) judge(s Scenario, h *history.History, failure *rig.Failure) Result {

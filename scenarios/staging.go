@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"net/http"
+
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -49,6 +51,16 @@ func humanTurn(g Gomega, w *World) *rig.Turn {
 	g.Expect(turn).To(Carry(typed))
 	w.Eventually(w.Seat.Status).Should(Equal("working"))
 	return turn
+}
+
+// typedIntoTurn types a prompt while a turn is open, and returns once the host has stored it.
+func typedIntoTurn(w *World) *rig.Message {
+	typed := w.Host.Type("and another thing")
+	w.Eventually(func() []byte {
+		_, stored := w.Host.Request(http.MethodGet, w.Host.SessionPath(w.Host.Session())+w.Host.OnLine("/message", "/inbox"), nil)
+		return stored
+	}).Should(ContainSubstring(typed.Text), "The host must store the typed prompt")
+	return typed
 }
 
 // queued waits until a message has reached the busy seat, and checks that it stays there for a moment.

@@ -119,8 +119,7 @@ var _ = add(
 			w.Host.Dispose()
 			g.Expect(w.Seat.ExitCode()).To(BeZero())
 			departs(g, w)
-			status, _ := w.Host.Request("GET", "/global/health", nil)
-			g.Expect(status).To(BeZero(), "the server must be gone")
+			expectServerGone(w)
 		},
 	},
 	Scenario{
@@ -163,7 +162,7 @@ var _ = add(
 
 // lingers begins a stop that takes its time, since the seat's last presence write gets no answer.
 func lingers(w *World) {
-	w.Link.LoseAnswers(isPresenceWrite)
+	w.Link.LoseAnswers(rig.IsPresenceWrite)
 	w.Seat.Terminate()
 	w.Await("the seat to write offline", func() bool { return w.Seat.Status() == "offline" || !w.Seat.Running() })
 }

@@ -40,7 +40,7 @@ var goodCalls = []struct {
 
 var _ = add(
 	Scenario{
-		Name: "tools/offered", Rules: []Rule{"tools.mesh"}, Seat: rig.SeatSpec{Managed: true},
+		Name: "tools/offered", Rules: []Rule{"tools.mesh"}, Seat: managed,
 		Run: func(g Gomega, w *World) {
 			turn := humanTurn(g, w)
 			for _, call := range goodCalls {
@@ -168,17 +168,17 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			turn := humanTurn(g, w)
 			w.Link.Cut()
-			w.Eventually(func() string { return turn.Call("cotal_connection_status", noArguments) }).Should(MatchRegexp("disconnected|connecting|degraded"))
+			status := func() string { return turn.Call("cotal_connection_status", noArguments) }
+			w.Eventually(status).Should(MatchRegexp("disconnected|connecting|degraded"))
 			w.Link.Mend()
 			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step)
-			g.Expect(turn.Call("cotal_connection_status", noArguments)).To(ContainSubstring("ready"))
+			w.Eventually(status).Should(ContainSubstring("ready"))
 		},
 	},
 	Scenario{
-		Name: "tools/yield", Rules: []Rule{"tools.mesh", "once.confirmed"}, Seat: rig.SeatSpec{Managed: true},
+		Name: "tools/yield", Rules: []Rule{"tools.mesh", "once.confirmed"}, Seat: managed,
 		Run: func(g Gomega, w *World) {
-			task := w.Manager.Offer("deploy it")
-			turn := acceptedTurn(w, task)
+			task, turn := confirmedTask(g, w)
 			g.Expect(turn.Call("cotal_yield", arguments{"status": "handoff"})).To(MatchRegexp(`\bto\b`))
 			turn.Call("cotal_yield", arguments{"status": "blocked", "turn": "never-shown"})
 			g.Expect(w.History().Of(history.Reported)).To(BeEmpty())

@@ -9,5 +9,5 @@ import (
 
 // Virtual is the runner of the virtual tier: our connector and the fake in this process.
 func Virtual(t *testing.T) Runner {
-	return Runner{Tier: rig.Virtual, T: t, Subject: &inprocess.Subject{}}
+	return Runner{Tier: rig.Virtual, T: t, Subject: &inprocess.Subject{}, Connector: "seat"}
 }

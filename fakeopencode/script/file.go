@@ -3,8 +3,8 @@ package script
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 
-	"github.com/goccy/go-yaml/ast"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -38,7 +38,7 @@ func Parse(name string, data []byte) (*Script, error) {
 
 func decode(file *yamlfile.File) (*Script, error) {
 	var stored document
-	ast.Walk(asWritten{}, file.Root)
+	file.KeepText(isText)
 	err := file.Decode(&stored)
 	// A newer format may have keys that this one lacks, so its version is the better news.
 	if stored.Version != Version && (err == nil || stored.Version != 0) {
@@ -53,24 +53,11 @@ func decode(file *yamlfile.File) (*Script, error) {
 	return &stored.Script, nil
 }
 
-// asWritten keeps YAML from reading "text: 1.10" as the number 1.1.
-type asWritten struct{}
+var textKeys = []string{"text", "reasoning", "contains", "matches", "shell", "permission", "hold", "name", "message", "prompt", "description"}
 
-func (v asWritten) Visit(node ast.Node) ast.Visitor {
-	pair, ok := node.(*ast.MappingValueNode)
-	if !ok {
-		return v
-	}
-	switch pair.Key.GetToken().Value {
-	case "input":
-		return nil // A tool's arguments keep YAML's types.
-	case "text", "reasoning", "contains", "matches", "shell", "permission", "hold", "name", "message", "prompt", "description":
-		switch pair.Value.(type) {
-		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
-			pair.Value = ast.String(pair.Value.GetToken())
-		}
-	}
-	return v
+// isText leaves out a tool's arguments, which keep YAML's types.
+func isText(keys []string) bool {
+	return slices.Contains(textKeys, keys[len(keys)-1]) && !slices.Contains(keys, "input")
 }
 
 // Marshal returns the script as JSON that [Parse] reads.

@@ -42,6 +42,9 @@ func Parse(name string, data []byte) (*File, error) {
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if err != nil {
+		if before, _, found := strings.Cut(string(text), ":\u00a0"); found {
+			return nil, fmt.Errorf("%w; on line %d a no-break space follows a colon", f.placed(err), strings.Count(before, "\n")+1)
+		}
 		return nil, f.placed(err)
 	}
 	for _, document := range parsed.Docs {

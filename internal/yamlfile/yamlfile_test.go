@@ -33,6 +33,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"clean":    clean,
 		"BOM":      "\ufeff" + clean,
 		"CRLF":     strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":       strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16":   utf16,
 		"comments": "# why\n\n---\n" + clean + "# end\n",
 	} {
@@ -40,6 +41,20 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 			NewWithT(t).Expect(decode(text)).To(Equal(document{1, []string{"é", "two\nlines\n"}}))
 		})
 	}
+}
+
+func TestTextThatLooksLikeANumberIsKeptAsWritten(t *testing.T) {
+	g := NewWithT(t)
+	file, err := yamlfile.Parse("a.yaml", []byte("version: 1\nnames: [1.10, 007, True, &a 0x10, *a]\n"))
+	g.Expect(err).NotTo(HaveOccurred())
+	file.KeepText(func(keys []string) bool { return keys[0] == "names" })
+	var d document
+	g.Expect(file.Decode(&d)).To(Succeed())
+	g.Expect(d).To(Equal(document{1, []string{"1.10", "007", "True", "0x10", "0x10"}}))
+}
+
+func TestANoBreakSpaceIsNamed(t *testing.T) {
+	NewWithT(t).Expect(decode("version:\u00a01\nnames: []\n")).Error().To(MatchError(ContainSubstring("on line 1 a no-break space")))
 }
 
 func TestAnErrorNamesThePlaceAndTheCause(t *testing.T) {

@@ -34,7 +34,7 @@ func (c *Connector) invocation(launch rig.Launch) (args, env []string, err error
 	}
 	words, declared := c.Commands[command]
 	if !declared && command != "spawn" {
-		return nil, nil, unsupported("the connector file has no commands." + command)
+		return nil, nil, unsupported("needs commands." + command + " in the connector file")
 	}
 	args = slices.Concat(c.Command, words)
 
@@ -50,7 +50,7 @@ func (c *Connector) invocation(launch rig.Launch) (args, env []string, err error
 		case variable != "":
 			env = append(env, variable+strings.Join(f.value, ""))
 		default:
-			return nil, nil, unsupported("the connector file has no flags." + f.name)
+			return nil, nil, unsupported("needs flags." + f.name + " in the connector file")
 		}
 	}
 	return args, env, nil
@@ -93,7 +93,7 @@ func (f flag) spelled(spelling []string) []string {
 	return words
 }
 
-// unsupported says why a seat cannot be started as a scenario asks. The scenario is skipped.
+// unsupported says what a scenario needs to start its seat, as in "needs OpenCode 1.x". The scenario is skipped.
 type unsupported string
 
 func (u unsupported) Error() string { return string(u) }

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/seatcheck/seatcheck/fakeopencode"
 	fakecli "github.com/seatcheck/seatcheck/fakeopencode/cli"
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -56,7 +58,7 @@ func installFake(launch rig.Launch, bin, rigURL string) error {
 	scriptPath := filepath.Join(bin, "opencode.yaml")
 	version := cmp.Or(launch.Version, map[int]string{1: fakeopencode.Version1, 2: fakeopencode.Version2}[launch.Line])
 	wrapper := fmt.Sprintf("#!/bin/sh\nexport FAKEOPENCODE_VERSION=%s FAKEOPENCODE_SCRIPT=%s\nexec %s %s %s \"$@\"\n",
-		rig.ShellQuote(version), rig.ShellQuote(scriptPath), rig.ShellQuote(self), fakeArgument, rigURL)
+		shellquote.Join(version), shellquote.Join(scriptPath), shellquote.Join(self), fakeArgument, rigURL)
 	return errors.Join(os.WriteFile(scriptPath, behaviour, 0o600), rig.WriteExecutable(filepath.Join(bin, "opencode"), wrapper))
 }
 

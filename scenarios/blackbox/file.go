@@ -20,7 +20,7 @@ const FileVersion = 1
 // Connector describes an executable that follows Cotal's launch contract.
 type Connector struct {
 	Version int `yaml:"version"`
-	// Name labels the reports. It defaults to the file's name.
+	// Name labels the JSON report. It defaults to the file's name.
 	Name string `yaml:"name"`
 	// Command is the executable, with the arguments that every run gets.
 	Command []string `yaml:"command"`
@@ -57,6 +57,9 @@ func Read(path string) (*Connector, error) {
 		return nil, err
 	}
 	c := &Connector{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}
+	file.KeepText(func(keys []string) bool {
+		return slices.Contains([]string{"name", "command", "env", "commands", "flags"}, keys[0])
+	})
 	// A file of a later version is told so, whatever else in it is unknown.
 	if err := file.Decode(c); c.Version != FileVersion && (err == nil || c.Version != 0) {
 		return nil, file.Errorf("$.version", "this seatcheck reads connector files that start with `version: %d`", FileVersion)

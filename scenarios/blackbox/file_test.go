@@ -79,7 +79,7 @@ func TestFlagsAreSpelledAsTheConnectorDoes(t *testing.T) {
 	g.Expect(invocation(rig.SeatSpec{Line: 2, Env: map[string]string{"COTAL_EVENTS": "1"}})).To(Equal("c run"))
 	g.Expect(invocation(rig.SeatSpec{Line: 2, Command: "models"})).To(Equal("c ls"))
 	g.Expect(invocation(rig.SeatSpec{Command: "mcpx"})).Error().To(MatchError(errors.ErrUnsupported))
-	g.Expect(invocation(rig.SeatSpec{Args: []string{"--mcpx"}})).Error().To(MatchError("the connector file has no flags.mcpx"))
+	g.Expect(invocation(rig.SeatSpec{Args: []string{"--mcpx"}})).Error().To(MatchError("needs flags.mcpx in the connector file"))
 }
 
 // readOwn reads the file of our own connector, given the folder that holds seat.

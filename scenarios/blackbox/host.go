@@ -41,7 +41,7 @@ func (s *subject) prepareHost(ctx context.Context, launch rig.Launch, in folders
 		routes.Handle(announcePath, announcements(ctx, launch.Hosted))
 		err = installFake(launch, in.bin, url)
 	case launch.Version != "" || len(launch.Gates)+len(launch.Faults) > 0:
-		err = unsupported("real OpenCode has no gates or faults, and one version")
+		err = unsupported("needs the fake's gates, faults or choice of version")
 	default:
 		routes.Handle(providerPath+"/", mockmodel.Handler(launch.Line, launch.Model))
 		_, err = in.link("opencode", s.real[launch.Line])

@@ -35,7 +35,7 @@ type subject struct {
 // Start starts one seat.
 func (s *subject) Start(ctx context.Context, launch rig.Launch) (rig.Process, error) {
 	if !slices.Contains(s.lines, launch.Line) {
-		return nil, unsupported(fmt.Sprintf("the scenario has a seat on OpenCode %d.x, which this run lacks", launch.Line))
+		return nil, unsupported(fmt.Sprintf("needs OpenCode %d.x", launch.Line))
 	}
 	args, flagEnv, err := s.connector.invocation(launch)
 	if err != nil {

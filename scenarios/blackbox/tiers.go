@@ -66,7 +66,7 @@ func newRunner(tier rig.Tier, s *subject) (scenarios.Runner, error) {
 		return scenarios.Runner{}, err
 	}
 	runner := scenarios.Runner{
-		Tier: tier, Subject: s, Claims: s.connector.claims(), Lines: s.lines,
+		Tier: tier, Subject: s, Connector: s.connector.Name, Claims: s.connector.claims(), Lines: s.lines,
 		SideBySide: int(min(max(memory.Available/2/costs[tier].memory, 1), most)),
 	}
 	if s.connector.ShortAckWait {

@@ -70,7 +70,7 @@ func (o *runOptions) run(command *cobra.Command, patterns []string) error {
 	}
 
 	began := time.Now()
-	outcome := report.Report{Tier: runner.Tier, Results: o.play(command, runAll, selected, known)}
+	outcome := report.Report{Connector: runner.Connector, Tier: runner.Tier, Results: o.play(command, runAll, selected, known)}
 	outcome.WriteSummary(command.OutOrStdout(), time.Since(began))
 	if err := errors.Join(writeFile(o.json, outcome.WriteJSON), writeFile(o.junit, outcome.WriteJUnit)); err != nil {
 		return exit.Usage(err)

@@ -3,6 +3,7 @@ package rig
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 )
 
 // Failure is why a run could not go on.
@@ -23,7 +24,8 @@ func Fail(format string, args ...any) {
 	panic(&Failure{Reason: fmt.Sprintf(format, args...)})
 }
 
-// Catch calls run and returns the failure that ended it, if one did.
+// Catch calls run and returns the failure that ended it, if one did. Any other panic
+// is a mistake in the scenario or the rig, and must not end the scenarios beside it.
 func Catch(run func()) (failure *Failure) {
 	defer func() {
 		switch cause := recover().(type) {
@@ -31,7 +33,7 @@ func Catch(run func()) (failure *Failure) {
 		case *Failure:
 			failure = cause
 		default:
-			panic(cause)
+			failure = &Failure{Reason: fmt.Sprintf("panic: %v\n%s", cause, debug.Stack()), Setup: true}
 		}
 	}()
 	run()

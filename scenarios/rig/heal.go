@@ -39,6 +39,7 @@ func (w *World) Heal() {
 
 func (s *Seat) heal() {
 	s.Link.Mend()
+	s.Gates, s.Faults = nil, nil // its first life may be yet to come
 	if fake := s.Host.Control(); fake != nil && s.Running() {
 		// A fake that is just ending has nothing left to heal.
 		_ = fake.Heal(s.world.ctx, "")

@@ -3,6 +3,7 @@ package rig
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -87,9 +88,12 @@ func (h *Host) OnLine(one, two string) string {
 	return two
 }
 
-// Request calls the server with a JSON body, which may be nil. If no answer comes, the status is 0 and the answer says why.
+// Request calls the server with a JSON body, which may be nil. If no answer comes in time, the status is 0 and the answer says why.
 func (h *Host) Request(method, path string, body any) (status int, answer []byte) {
-	return h.send(h.newRequest(method, path, body))
+	request := h.newRequest(method, path, body)
+	ctx, cancel := context.WithTimeout(request.Context(), h.world.Patience)
+	defer cancel()
+	return h.send(request.WithContext(ctx))
 }
 
 // Begin is [Host.Request] for a call whose answer may take a turn's time and does not matter.

@@ -4,13 +4,15 @@ import (
 	"sync"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
-	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
 // hostServer is the host in one life of a seat.
 type hostServer struct {
 	host    *Host
 	journal *journal
+	// gates and faults are set before the fake hears from the seat.
+	gates  []control.Gate
+	faults []control.Fault
 	// url and session belong to the goroutine that drives the world.
 	url, session string
 
@@ -29,24 +31,17 @@ func (s *hostServer) hosted(fake control.Control) {
 	s.mu.Lock()
 	s.control = fake
 	s.mu.Unlock()
-	w, seat := s.host.world, s.host.seat
+	w := s.host.world
 	if w.Tier == Processes {
 		w.Go(func() { _ = fake.Follow(w.ctx, 0, s.journal.observe) })
 		return // The gates and faults were in its script.
 	}
-	if seat.lives > 1 {
-		return
+	// A fake in this process refuses only what is not valid, and the seat's start has checked that.
+	for _, gate := range s.gates {
+		_, _ = fake.Hold(w.ctx, gate)
 	}
-	// This is not the goroutine that drives the world, so a failure goes into the history.
-	if failure := Catch(func() {
-		for _, gate := range seat.Gates {
-			must(fake.Hold(w.ctx, gate))
-		}
-		for _, fault := range seat.Faults {
-			check(fake.Inject(w.ctx, fault))
-		}
-	}); failure != nil {
-		w.Record(history.Entry{Kind: history.Note, Seat: seat.Name, Detail: failure.Reason})
+	for _, fault := range s.faults {
+		_ = fake.Inject(w.ctx, fault)
 	}
 }
 

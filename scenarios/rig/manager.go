@@ -24,7 +24,6 @@ type Manager struct {
 
 	mu    sync.Mutex
 	away  bool
-	stop  bool
 	rows  []turnRow
 	tasks map[string]string // a task's name by its goal id
 }
@@ -68,14 +67,6 @@ func (m *Manager) Notify() {
 	seat := m.world.Seat
 	check(m.world.Broker.Conn.Publish(replySubject(seat.Principal()+"."+seat.UID+".turn-pending-notice-v1"), nil))
 	m.world.Settle()
-}
-
-// Dismiss tells the seat, at its next question, to end.
-func (m *Manager) Dismiss() {
-	m.mu.Lock()
-	m.stop = true
-	m.mu.Unlock()
-	m.Notify()
 }
 
 // SetAway makes the manager answer nothing, or answer again. The history still shows what it is told.
@@ -156,11 +147,7 @@ func (m *Manager) answer(r managerRequest) any {
 		cluster := map[string]any{"digest": managerContract().cluster, "commands": turnCommands}
 		return map[string]any{"public": true, "descriptor": map[string]any{"endpoint": "manager", "owner": Owner, "clusters": []any{cluster}}}
 	case "turn-pending":
-		pending := map[string]any{"turns": append([]turnRow{}, m.rows...), "notices": true}
-		if m.stop {
-			pending["stop"] = true
-		}
-		return pending
+		return map[string]any{"turns": append([]turnRow{}, m.rows...), "notices": true}
 	case "turn-yield":
 		return m.settle(r.Args.GoalID, r.Args.Status, "succeeded")
 	default:

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 func TestAPacketReadsBackAsItWasWritten(t *testing.T) {

@@ -41,8 +41,8 @@ type Letter struct {
 	EmptyID  bool
 	// Edit may change the envelope in ways that leave it valid.
 	Edit func(envelope map[string]any)
-	// Spoil returns the subject and payload to publish in place of the valid ones, and marks the message as bad.
-	Spoil func(subject string, envelope map[string]any) (string, []byte)
+	// Spoil makes the message a bad one.
+	Spoil Spoiler
 }
 
 // DM sends a direct message to the main seat.
@@ -73,7 +73,7 @@ func (p *Peer) Send(letter Letter) *Message {
 	if w.Broker.sent++; !letter.EmptyID {
 		draft.ID = fmt.Sprintf("00000000-0000-4000-8000-%012d", w.Broker.sent)
 	}
-	draft.Owed = !draft.Bad && slices.ContainsFunc(w.seats, func(s *Seat) bool { return s.hasConsumers.Load() && s.isFor(draft) })
+	draft.Owed = !draft.Bad && slices.ContainsFunc(w.seats, func(s *Seat) bool { return s.owes(draft) })
 
 	m := w.newMessage(draft)
 	subject, envelope := p.address(m.Message, letter.Mentions)

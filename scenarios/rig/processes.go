@@ -34,9 +34,6 @@ func (s *Seat) Real() RealProcess {
 	return process
 }
 
-// ShellQuote makes text one word of a shell's command.
-func ShellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // WriteExecutable writes a script that may be run at once. It keeps this process
 // from forking meanwhile: a child that inherits the open file makes it "busy".
 func WriteExecutable(path, content string) error {

@@ -79,6 +79,12 @@ func (s *Seat) isFor(m history.Message) bool {
 	return m.Kind == history.DM && m.To == s.Name || m.Kind == history.RoleRequest && m.To == s.Role
 }
 
+// owes reports whether the broker keeps a message that is sent now until the seat has had it.
+// A role request waits in its stream, but a consumer of DMs starts at what is new.
+func (s *Seat) owes(m history.Message) bool {
+	return s.isFor(m) && (m.Kind == history.RoleRequest || s.hasConsumers.Load())
+}
+
 // Start starts the seat, or starts it again, and does not wait for it.
 func (s *Seat) Start() {
 	w := s.world
@@ -93,7 +99,7 @@ func (s *Seat) Start() {
 	s.lives++
 	l := &life{began: len(w.History().Entries), exited: make(chan struct{})}
 	w.Record(history.Entry{Kind: history.SeatStarted, Seat: s.Name})
-	s.Link.forgetPresence()
+	s.Link.newLife(func() { s.hasConsumers.Store(true) })
 	if !s.hasEventPlane() {
 		s.ExcuseFrames()
 	}
@@ -106,6 +112,8 @@ func (s *Seat) Start() {
 	if s.lives > 1 {
 		spec.Gates, spec.Faults = nil, nil
 	}
+	check(spec.validate())
+	server.gates, server.faults = spec.Gates, spec.Faults
 	l.process = must(w.subject.Start(w.ctx, Launch{
 		SeatSpec: spec, Environ: s.environ(), Dir: s.Dir, Scratch: w.Dir, Network: w.Network,
 		Model: server, Hosted: server.hosted, Observe: server.journal.observe,
@@ -142,7 +150,6 @@ func (s *Seat) AwaitJoin() {
 		panic(&Failure{Reason: fmt.Sprintf("The seat %s. Its output:\n%s%s", what,
 			excerpt(s.life.stdout.String()), excerpt(s.life.stderr.String())), NeverJoined: true})
 	}
-	s.hasConsumers.Store(true)
 }
 
 // excerpt keeps a flood of output readable: the artifacts have more of it.

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -55,6 +56,18 @@ type SeatSpec struct {
 	// Gates and Faults are set before a fake host hears from the seat, in the seat's first life.
 	Gates  []control.Gate
 	Faults []control.Fault
+}
+
+// validate keeps a scenario from passing without the gate or the fault that it is about.
+func (s SeatSpec) validate() error {
+	var problems []error
+	for _, gate := range s.Gates {
+		problems = append(problems, gate.Validate())
+	}
+	for _, fault := range s.Faults {
+		problems = append(problems, fault.Validate())
+	}
+	return errors.Join(problems...)
 }
 
 // environ is the seat's environment, sorted.

@@ -5,12 +5,16 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+	"sync"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
 // PresencePrefix starts the subject of a presence write.
 const PresencePrefix = "$KV." + PresenceBucket + "."
+
+// IsPresenceWrite tells a write to the roster from other publishes, for [Link.Lose] and [Link.LoseAnswers].
+func IsPresenceWrite(p Packet) bool { return strings.HasPrefix(p.Subject, PresencePrefix) }
 
 // tap turns the packets of one link into entries of the history.
 type tap struct {
@@ -22,10 +26,12 @@ type tap struct {
 	messages map[receipt]string
 	// presence is the last write without its time, to tell a heartbeat from a change.
 	presence []byte
+	// joined is called at each write that puts a seat on the roster.
+	joined func()
 }
 
 func newTap(w *World, name string, catchUp func()) *tap {
-	return &tap{world: w, name: name, catchUp: catchUp, messages: map[receipt]string{}}
+	return &tap{world: w, name: name, catchUp: catchUp, messages: map[receipt]string{}, joined: func() {}}
 }
 
 func (t *tap) record(e history.Entry) {
@@ -48,7 +54,7 @@ func (t *tap) see(p Packet, bound map[string]bool) {
 	case p.Op != "PUB":
 	case strings.HasPrefix(p.Subject, "$JS.ACK."):
 		t.seeAck(p)
-	case strings.HasPrefix(p.Subject, PresencePrefix):
+	case IsPresenceWrite(p):
 		t.seePresence(p)
 	case strings.HasPrefix(p.Subject, Prefix+".") && !strings.HasPrefix(p.Subject, Prefix+".ep."):
 		t.record(t.world.published(p))
@@ -116,6 +122,8 @@ func (t *tap) seePresence(p Packet) {
 	_ = json.Unmarshal(p.Payload, &entry) // what is no entry has no status
 	if t.presence = timeless; entry.Status == "offline" {
 		t.presence = nil // it is never a heartbeat
+	} else {
+		t.joined()
 	}
 	t.record(history.Entry{Kind: history.Presence, Detail: cmp.Or(entry.Status, "removed"), Payload: asJSON(p.Payload)})
 }
@@ -128,9 +136,10 @@ func asJSON(payload []byte) json.RawMessage {
 	return must(json.Marshal(string(payload)))
 }
 
-// forgetPresence keeps a new life's first write from passing for a heartbeat of the last.
-func (l *Link) forgetPresence() {
+// newLife has joined called at the seat's first presence write, which it keeps
+// from passing for a heartbeat of the last life.
+func (l *Link) newLife(joined func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tap.presence = nil
+	l.tap.presence, l.tap.joined = nil, sync.OnceFunc(joined)
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 )
 
 // Use is what OpenCode's executable is run for.
@@ -49,7 +51,7 @@ func (s *Seat) Wrap(commands map[Use]string) *Wrapper {
 	}
 	wrapper := &Wrapper{Path: filepath.Join(dir, "opencode"), world: s.world}
 	wrapped := filepath.Join(s.Dir, BinFolder, "opencode")
-	check(WriteExecutable(wrapper.Path, fmt.Sprintf(wrapperScript, ShellQuote(dir), &cases, ShellQuote(wrapped))))
+	check(WriteExecutable(wrapper.Path, fmt.Sprintf(wrapperScript, shellquote.Join(dir), &cases, shellquote.Join(wrapped))))
 	s.Env["COTAL_OPENCODE_BIN"] = wrapper.Path
 	return wrapper
 }

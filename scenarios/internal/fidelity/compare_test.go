@@ -6,6 +6,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
+
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 func eventsOf(frames ...string) []Event {

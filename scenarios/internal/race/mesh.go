@@ -2,11 +2,9 @@ package race
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -27,24 +25,9 @@ var letters = map[string]rig.Letter{
 
 // forms are the ways in which a letter can be odd.
 var forms = map[string]func(*rig.Letter){
-	"empty-id": func(l *rig.Letter) { l.EmptyID = true },
-	"malformed": func(l *rig.Letter) {
-		l.Spoil = func(subject string, envelope map[string]any) (string, []byte) {
-			whole := encoded(envelope)
-			return subject, whole[:len(whole)-1]
-		}
-	},
-	"spoofed": func(l *rig.Letter) {
-		l.Spoil = func(subject string, envelope map[string]any) (string, []byte) {
-			envelope["from"] = map[string]string{"id": rig.Owner + ".boss", "name": "boss"}
-			return subject, encoded(envelope)
-		}
-	},
-}
-
-func encoded(envelope map[string]any) []byte {
-	payload, _ := json.Marshal(envelope) // an envelope holds only texts and numbers
-	return payload
+	"empty-id":  func(l *rig.Letter) { l.EmptyID = true },
+	"malformed": func(l *rig.Letter) { l.Spoil = rig.Truncated },
+	"spoofed":   func(l *rig.Letter) { l.Spoil = rig.Spoofed },
 }
 
 func wordsOf[V any](table map[string]V) []string { return slices.Sorted(maps.Keys(table)) }
@@ -131,7 +114,7 @@ var stall = definition{
 	obstacle: func(p *Player, _ Move) string { return unless(!p.stalled, "presence writes hang already") },
 	play: func(p *Player, _ Move) {
 		p.stalled = true
-		p.w.Link.LoseAnswers(func(packet rig.Packet) bool { return strings.HasPrefix(packet.Subject, "$KV."+rig.PresenceBucket) })
+		p.w.Link.LoseAnswers(rig.IsPresenceWrite)
 	},
 }
 

@@ -52,6 +52,9 @@ func Parse(name string, data []byte) (Race, error) {
 
 func decode(file *yamlfile.File) (Race, error) {
 	var doc document
+	file.KeepText(func(keys []string) bool {
+		return slices.Contains([]string{"about", "text", "from"}, strings.ToLower(keys[len(keys)-1]))
+	})
 	err := file.Decode(&doc, yaml.UseOrderedMap())
 	switch {
 	case doc.Version != version && doc.Version != 0: // a later version's keys are not the cause

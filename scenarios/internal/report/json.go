@@ -9,6 +9,7 @@ import (
 )
 
 type jsonReport struct {
+	Connector string         `json:"connector,omitempty"`
 	Tier      rig.Tier       `json:"tier"`
 	Rules     []verdict      `json:"rules"`
 	Scenarios []jsonScenario `json:"scenarios"`
@@ -25,7 +26,7 @@ type jsonScenario struct {
 
 // WriteJSON writes the report in a fixed order with a field to a line, so that two runs differ in little but their ms.
 func (r Report) WriteJSON(w io.Writer) error {
-	report := jsonReport{Tier: r.Tier, Rules: append([]verdict{}, r.verdicts()...), Scenarios: []jsonScenario{}}
+	report := jsonReport{Connector: r.Connector, Tier: r.Tier, Rules: append([]verdict{}, r.verdicts()...), Scenarios: []jsonScenario{}}
 	for _, result := range r.Results {
 		report.Scenarios = append(report.Scenarios, jsonScenario{
 			Name: result.Scenario.FullName(), Rules: result.Scenario.Rules, Status: result.Status,

@@ -13,8 +13,9 @@ import (
 
 // Report is the results of one run.
 type Report struct {
-	Tier    rig.Tier
-	Results []scenarios.Result
+	Connector string
+	Tier      rig.Tier
+	Results   []scenarios.Result
 }
 
 func (r Report) count(status scenarios.Status) int {

@@ -20,7 +20,8 @@ const (
 	// goodbye tells a keeper that the harness lives on, and will remove the folder itself.
 	goodbye = "."
 	// outputPatience bounds the wait for a program's last words, as its children can keep the pipes open.
-	outputPatience = 100 * time.Millisecond
+	// It is spent only if they do, and is long enough for a busy machine.
+	outputPatience = 2 * time.Second
 )
 
 // Process is a program and all that it has started.
