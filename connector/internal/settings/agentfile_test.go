@@ -7,6 +7,8 @@ import (
 	"github.com/goccy/go-yaml"
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
+
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 const sampleAgentFile = `---
@@ -63,7 +65,7 @@ func TestAgentFileMistakes(t *testing.T) {
 		"---\nrole: dev\n---\n":                         "a.md:2:1: the agent has no name",
 		"---\nada\n---\n":                               "a.md:2:1: expected lines like",
 		"---\nName: ada\n---\n":                         "a.md:2: Name: unknown key; did you mean name?",
-		"---\nname: a\nmodl: p/m\n---\n":               "a.md:3: modl: unknown key; did you mean model?",
+		"---\nname: a\nmodl: p/m\n---\n":                "a.md:3: modl: unknown key; did you mean model?",
 		"---\nname: a\nallow_publish: [x]\n---\n":       "did you mean allowPublish?",
 		"---\nname: a\nskills: [x]\n---\n":              "a.md:3: skills: unknown key; only tags,",
 		"---\nname: a\nchannels: [x]\n---\n":            "use subscribe",

@@ -77,7 +77,10 @@ func (s *sources) servers(v value) (string, login) {
 		if server.User != nil {
 			found, server.User = loginOf(server.User), nil
 		}
-		entries[i] = server.String()
+		// A /, ? or # in a login ends the host early, and leaves the secret in what is logged.
+		if entries[i] = server.String(); strings.Contains(entries[i], "@") {
+			s.refuse(v, "entry %d has a login with special characters; percent-encode them, or use COTAL_TOKEN", i+1)
+		}
 	}
 	return strings.Join(entries, ","), found
 }

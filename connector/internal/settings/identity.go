@@ -28,18 +28,17 @@ func (s *sources) identity(creds staticCreds) Identity {
 		s.refuse(creds.origin, "creds are issued for one lifecycle; set COTAL_LIFECYCLE_UID to its uid")
 	}
 	return Identity{
-		Space:        subjectToken(scalar(s.get("COTAL_SPACE"), s.link.space, value{text: "demo"}).text),
-		Owner:        "local",
-		Actor:        s.actor(creds),
-		UID:          cmp.Or(uid, NewID()),
-		Name:         s.name(),
-		Role:         role.text,
-		Kind:         kind.text,
-		Description:  scalar(s.file.fields["description"]).text,
-		Tags:         s.file.fields["tags"].items(),
-		Capabilities: list(s.raw("COTAL_CAPABILITIES"), s.file.fields["capabilities"]).items(),
-		Meta:         s.file.meta,
-		Environment:  s.get("COTAL_ENVIRONMENT").text,
+		Space:       subjectToken(scalar(s.get("COTAL_SPACE"), s.link.space, value{text: "demo"}).text),
+		Owner:       "local",
+		Actor:       s.actor(creds),
+		UID:         cmp.Or(uid, NewID()),
+		Name:        s.name(),
+		Role:        role.text,
+		Kind:        kind.text,
+		Description: scalar(s.file.fields["description"]).text,
+		Tags:        s.file.fields["tags"].items(),
+		Meta:        s.file.meta,
+		Environment: s.get("COTAL_ENVIRONMENT").text,
 	}
 }
 

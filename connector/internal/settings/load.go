@@ -126,11 +126,15 @@ func (s *sources) openCode() OpenCode {
 	if password.blank() {
 		password.text = NewPassword()
 	}
+	headless := s.get("COTAL_SERVE_HEADLESS")
+	if on, _ := ParseBool(headless.text); on && headless.text != "1" {
+		s.note("%s=%s has no effect: set it to 1, or pass --headless", headless.origin, headless.text)
+	}
 	return OpenCode{
 		Binary:          Binary(s.env, s.flags),
 		Port:            int(s.number("COTAL_OPENCODE_PORT", 0, maxPort)),
 		Password:        password.text,
-		Headless:        s.get("COTAL_SERVE_HEADLESS").text == "1",
+		Headless:        headless.text == "1",
 		Prompt:          prompt.text,
 		Model:           model.text,
 		Variant:         scalar(s.get("COTAL_VARIANT"), s.file.fields["variant"]).text,

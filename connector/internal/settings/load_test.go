@@ -116,6 +116,8 @@ func TestRefusalsSayWhatToChange(t *testing.T) {
 		"COTAL_LINK=http://SECRET@host/s":               "not a join link",
 		"COTAL_LINK=cotal://SECRET@host":                "names one space",
 		"COTAL_SERVERS=nats://u:SECRET%@host":           "entry 1 is not a broker's URL",
+		"COTAL_SERVERS=nats://SECRET/x@host":            "percent-encode",
+		"COTAL_SERVERS=u:1#SECRET@host":                 "percent-encode",
 		"COTAL_CREDS=/nowhere":                          "COTAL_CREDS: open /nowhere",
 		"COTAL_BEARER_CMD=[]":                           "user-mode auth is not supported",
 		"COTAL_ACCEPTED_TOKEN=SECRET":                   "issued creds",
@@ -138,6 +140,14 @@ func TestEventSwitches(t *testing.T) {
 	required := mustLoad(t, "--no-events", "COTAL_EVENTS_REQUIRED=yes", "COTAL_ALLOW_PUBLISH=events.>")
 	g.Expect(required.Events).To(Equal(Events{Enabled: true, Required: true, Root: "/work"}))
 	g.Expect(required.Notes).To(ConsistOf(ContainSubstring("--no-events has no effect")))
+}
+
+func TestOnly1MakesASeatHeadless(t *testing.T) {
+	g := NewWithT(t)
+	loaded := mustLoad(t, "COTAL_SERVE_HEADLESS=true")
+	g.Expect(loaded.OpenCode.Headless).To(BeFalse())
+	g.Expect(loaded.Notes).To(ConsistOf(ContainSubstring("set it to 1")))
+	g.Expect(mustLoad(t, "--headless").Notes).To(BeEmpty())
 }
 
 func TestSecretsLeaveTheEnvironment(t *testing.T) {

@@ -39,7 +39,7 @@ type Identity struct {
 	Space, Owner, Actor, UID string
 
 	Name, Role, Kind, Description string
-	Tags, Capabilities            []string
+	Tags                          []string
 	// Meta holds the agent file's other scalars, for card.meta.
 	Meta map[string]string
 	// Environment is opaque, and is copied into presence.
