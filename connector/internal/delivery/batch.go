@@ -19,8 +19,9 @@ type batch struct {
 	// prompts are the prompt with the text, then any nudges. The turn that carries
 	// one of them settles the batch.
 	prompts []string
-	sentAt  time.Time
 	typed   bool
+	// sentAt is when the last of them was sent.
+	openedAt, sentAt time.Time
 
 	entries []*entry
 	boot    string
@@ -79,7 +80,7 @@ func (m *Machine) submitWaiting() {
 
 // open fills a batch with what waits. The boot prompt rides alone.
 func (m *Machine) open(b *batch) {
-	b.session = m.session
+	b.session, b.openedAt = m.session, m.now
 	if b.boot == "" {
 		b.entries, b.wake = m.inbox.take(), m.attention.takeWake()
 		if !b.typed {

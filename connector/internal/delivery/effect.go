@@ -23,7 +23,7 @@ type Submit struct{ Session, Prompt, Text string }
 // [Machine.Inspected]. If the session proves idle, report its turn's end first.
 type Inspect struct {
 	Session string
-	// Prompt is empty if only the session is in question. It was sent at Since.
+	// Prompt is empty if only the session is in question. It is no older than Since.
 	Prompt string
 	Since  time.Time
 	// Withdraw asks to take the prompt back first, if it still waits.

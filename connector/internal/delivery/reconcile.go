@@ -32,7 +32,7 @@ func (m *Machine) inspect(b *batch, routine bool) {
 func (m *Machine) inspection(b *batch, routine bool) Inspect {
 	b.inspection++
 	return Inspect{
-		Session: b.session, Prompt: b.lastPrompt(), Since: b.sentAt,
+		Session: b.session, Prompt: b.lastPrompt(), Since: b.openedAt,
 		Routine: routine, Timeout: inspectTimeout(m.ackWaitOf(b)), serial: b.inspection,
 	}
 }
@@ -68,7 +68,7 @@ func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 		m.send(b, b.text)
 	case report.Stage == turn.Missing:
 		if b.refused || b.withdrawn || m.due(b.sentAt.Add(SubmitTimeout)) {
-			m.abandon(b)
+			m.giveUpLastPrompt(b)
 		}
 	default:
 		b.refused = false
@@ -78,6 +78,18 @@ func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 			m.revive(b)
 		}
 	}
+}
+
+// giveUpLastPrompt abandons a batch whose text was never stored. If it was only a
+// nudge that was lost, a turn may have taken in the prompt before it meanwhile.
+func (m *Machine) giveUpLastPrompt(b *batch) {
+	if len(b.prompts) == 1 {
+		m.abandon(b)
+		return
+	}
+	m.closedPrompts.add(b.lastPrompt())
+	b.prompts, b.refused = b.prompts[:len(b.prompts)-1], false
+	m.inspect(b, false)
 }
 
 // revive makes a stranded prompt run without showing its text twice. A typed

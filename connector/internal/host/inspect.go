@@ -50,7 +50,7 @@ type fate struct {
 // A Query asks about a session and, unless Prompt is empty, one of its prompts.
 type Query struct {
 	Session, Prompt string
-	// Since is when the prompt was sent. Older messages are not read.
+	// Since is a time at or before the prompt's sending. Older messages are not read.
 	Since time.Time
 	// Routine says that whatever was under way has had time to show in the messages.
 	Routine bool
