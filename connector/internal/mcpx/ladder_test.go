@@ -13,6 +13,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
+
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 func TestTargets(t *testing.T) {

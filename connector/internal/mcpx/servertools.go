@@ -9,11 +9,17 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/host"
 )
 
-const logLimit = "40"
+const (
+	logLimit = "40"
+	// readTimeout keeps a daemon that hangs from holding a turn, and its batch, for good. It
+	// allows for MCP servers that must start first. A script has the daemon's own limit.
+	readTimeout = 2 * time.Minute
+)
 
 // A job is one tool call, in the daemon's terms and in the binary's.
 type job struct {
@@ -26,6 +32,11 @@ type job struct {
 
 // serve gives a job to whichever the backend setting allows.
 func (m *Integration) serve(ctx context.Context, call host.Call, j job) (string, error) {
+	if j.body == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, readTimeout, fmt.Errorf("no answer within %s", readTimeout))
+		defer cancel()
+	}
 	if m.config.backend == binaryOnly {
 		return m.runBinary(ctx, call, j, errors.New("MCPX_PLUGIN_BACKEND is cli"))
 	}
