@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/seatcheck/seatcheck/connector/internal/host"
@@ -57,8 +58,11 @@ func (p *presence) turn(running bool) {
 }
 
 // state takes the agent's own word. Its status lasts until the next turn starts or ends.
-func (p *presence) state(status mesh.Status, activity string) {
-	p.status, p.stated, p.tool = status, activity, ""
+func (p *presence) state(status mesh.Status, activity *string) {
+	p.status = cmp.Or(status, p.status)
+	if activity != nil {
+		p.stated, p.tool = *activity, ""
+	}
 	p.show()
 }
 

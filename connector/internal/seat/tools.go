@@ -69,7 +69,7 @@ func (c *courier) SetChannelMode(channel string, mode delivery.ChannelMode) {
 	})
 }
 
-func (c *courier) SetStatus(status mesh.Status, activity string) {
+func (c *courier) SetStatus(status mesh.Status, activity *string) {
 	c.apply(func(*delivery.Machine) { c.presence.state(status, activity) })
 }
 

@@ -85,8 +85,7 @@ func (k *kit) status(_ context.Context, args statusArgs) (string, error) {
 		k.seat.SetAttention(args.Attention)
 	}
 	if args.Status != "" || args.Activity != nil {
-		self := k.link.Self()
-		k.seat.SetStatus(cmp.Or(args.Status, self.Status), *cmp.Or(args.Activity, &self.Activity))
+		k.seat.SetStatus(args.Status, args.Activity)
 	}
 	return k.describeStatus(), nil
 }

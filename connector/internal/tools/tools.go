@@ -27,7 +27,8 @@ type Seat interface {
 	Attention() (mode delivery.Attention, focusSince time.Time)
 	SetAttention(delivery.Attention)
 	SetChannelMode(channel string, mode delivery.ChannelMode)
-	SetStatus(status mesh.Status, activity string)
+	// SetStatus leaves an empty status or a nil activity as it is.
+	SetStatus(status mesh.Status, activity *string)
 	// Yield settles a turn of the manager's. An empty GoalID means the running one.
 	Yield(ctx context.Context, yield manager.Yield) error
 }
