@@ -6,6 +6,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"pgregory.net/rapid"
+
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 func TestCheck(t *testing.T) {

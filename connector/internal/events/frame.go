@@ -1,6 +1,10 @@
 package events
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/seatcheck/seatcheck/connector/internal/mesh"
+)
 
 // A frame is the one part of a message on the events channel.
 type frame struct {
@@ -15,7 +19,7 @@ type frame struct {
 
 // frame encodes the first groups, which must be of one run.
 func (h head) frame(groups int) []byte {
-	f := frame{Kind: "ag-ui.frame", Protocol: "ag-ui/0.0.57", ThreadID: h.groups[0].Thread, RunID: h.groups[0].Run, Epoch: h.epoch, Seq: h.seq}
+	f := frame{Kind: mesh.FrameKind, Protocol: "ag-ui/0.0.57", ThreadID: h.groups[0].Thread, RunID: h.groups[0].Run, Epoch: h.epoch, Seq: h.seq}
 	for _, g := range h.groups[:groups] {
 		f.Events = append(f.Events, g.Events...)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/connector/internal/host"
 	"github.com/seatcheck/seatcheck/connector/internal/turn"
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 func text(id, words string) host.Record {

@@ -139,17 +139,9 @@ func (l *Link) keepBackfill(c *Conn) {
 	}
 }
 
-// subscribe starts live delivery, and returns what was posted before it.
+// subscribe starts live delivery, and returns what was posted before it. The end of
+// the history is noted second, so that a post in between comes twice and is not lost.
 func (l *Link) subscribe(ctx context.Context, c *Conn, member membership) (history []Arrival, err error) {
-	span := span{pattern: member.pattern, after: l.config.Channels.BackfillFloor}
-	if !member.backfilled {
-		state, err := c.streamState(ctx, l.names.chatStream())
-		if err != nil {
-			return nil, err
-		}
-		span.through = state.LastSeq
-	}
-
 	subject := l.names.posts(member.pattern)
 	if c.channels[member.pattern], err = c.NATS.ChanSubscribe(subject, c.queue); err != nil {
 		return nil, err
@@ -163,7 +155,11 @@ func (l *Link) subscribe(ctx context.Context, c *Conn, member membership) (histo
 	if member.backfilled {
 		return nil, nil
 	}
-	return l.readHistory(ctx, c, span)
+	state, err := c.streamState(ctx, l.names.chatStream())
+	if err != nil {
+		return nil, err
+	}
+	return l.readHistory(ctx, c, span{pattern: member.pattern, after: l.config.Channels.BackfillFloor, through: state.LastSeq})
 }
 
 func (l *Link) unsubscribe(c *Conn, pattern string) {
@@ -175,12 +171,13 @@ func (l *Link) unsubscribe(c *Conn, pattern string) {
 }
 
 // hears reports whether a post that came through a filter is to be shown. The
-// seat's own is not, and of patterns that overlap only the first counts.
+// seat's own is not, and of patterns that overlap only the first counts. Nor is an
+// event frame: two seats that read each other's would wake each other without end.
 func (l *Link) hears(post Arrival, filter string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	first := slices.IndexFunc(l.channels, func(m membership) bool { return channel.Covers(m.pattern, post.Target) })
-	return post.From.ID != l.names.Principal() && first >= 0 && l.names.posts(l.channels[first].pattern) == filter
+	return post.From.ID != l.names.Principal() && !post.frame && first >= 0 && l.names.posts(l.channels[first].pattern) == filter
 }
 
 // receivePost appends a live post, if it is one to be shown.

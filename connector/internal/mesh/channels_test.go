@@ -1,7 +1,10 @@
 package mesh
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
+	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -60,6 +63,47 @@ func TestJoinAndLeave(t *testing.T) {
 	})
 }
 
+// tapped calls a function before each write.
+type tapped struct {
+	net.Conn
+	before func(data []byte)
+}
+
+func (t *tapped) Write(data []byte) (int, error) {
+	t.before(data)
+	return t.Conn.Write(data)
+}
+
+func TestAPostMadeAsTheSeatSubscribesIsNotLost(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.config.Channels.Subscribe = []string{"ops"}
+		w.config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := w.Dial(ctx, network, address)
+			return &tapped{conn, func(data []byte) {
+				if bytes.Contains(data, []byte("SUB cotal.s.chat.*.*.ops ")) {
+					w.Expect(w.JS.Publish(w.t.Context(), "cotal.s.chat.local.bob.ops", []byte(fromBob("just before")))).Error().NotTo(HaveOccurred())
+				}
+			}}, err
+		}
+		w.start()
+		w.Expect(texts(w.take())).To(Equal([]string{"just before"}))
+	})
+}
+
+func TestEventFramesAreNotHeard(t *testing.T) {
+	inWorld(t, func(w *world) {
+		const frame = `{"id":"f","from":{"id":"local.bob"},"parts":[{"kind":"ag-ui.frame"}]}`
+		w.provision()
+		w.config.Channels.Subscribe = []string{">"}
+		w.publish("cotal.s.chat.local.bob.events.local.bob", frame)
+		w.start()
+		w.publish("cotal.s.chat.local.bob.events.local.bob", frame)
+		w.post("events.planning", "words")
+		w.Expect(texts(w.take())).To(Equal([]string{"words"}))
+	})
+}
+
 func TestALongHistoryKeepsItsNewestPosts(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.provision()
@@ -101,7 +145,7 @@ func TestPublish(t *testing.T) {
 		w.Expect(w.Conn.Flush()).To(Succeed())
 		w.link.SetContext("ses_1")
 		post := Message{Kind: Channel, Target: "ops", Text: "hi", ID: "m1", Mentions: []string{" Bob", "bob", ""}, AfterSequence: new(uint64(0))}
-		w.Expect(w.link.Publish(ctx, post)).To(Equal(Receipt{ID: "m1", Sequence: 1}))
+		w.Expect(w.link.Publish(ctx, post)).To(Equal(Receipt{Sequence: 1}))
 		msg, err := wire.NextMsg(time.Second)
 		w.Expect(err).NotTo(HaveOccurred())
 		w.Expect(msg.Subject).To(Equal("cotal.s.chat.local.ada.ops"))
@@ -111,7 +155,7 @@ func TestPublish(t *testing.T) {
 
 		post.ID, post.Part = "m2", json.RawMessage(`{"kind":"x.y"}`)
 		w.Expect(w.link.Publish(ctx, post)).Error().To(MatchError(ErrSequence))
-		w.Expect(w.link.Publish(ctx, Message{Kind: Channel, Target: "ops", ID: "m1"})).To(HaveField("Duplicate", true))
+		w.Expect(w.link.Publish(ctx, Message{Kind: Channel, Target: "ops", ID: "m1"})).To(Equal(Receipt{Sequence: 1}), "a repeat is not stored")
 		w.Expect(w.link.Publish(ctx, Message{Kind: DM, Target: "local.bob", Text: strings.Repeat("x", 1<<20)})).Error().To(MatchError(ErrTooLarge))
 		for _, kind := range []Kind{DM, Role, Channel} {
 			w.Expect(w.link.Publish(ctx, Message{Kind: kind, Target: "local.a b\r\n"})).Error().To(MatchError(ContainSubstring("is not a")))

@@ -49,7 +49,13 @@ type Arrival struct {
 	Sequence   uint64
 	// Delivery is nil for a channel post, which needs no ack.
 	Delivery *Delivery
+
+	// frame is set on a message that holds nothing but a frame of an event plane.
+	frame bool
 }
+
+// FrameKind is the kind of the part in which an event plane publishes.
+const FrameKind = "ag-ui.frame"
 
 // envelope is a message on the wire. Part is what one element of parts holds.
 type envelope[Part any] struct {
@@ -122,6 +128,7 @@ func (n names) parse(subject string, body []byte) (Arrival, error) {
 		arrival.From.Name = sender
 	}
 	arrival.ReplyTo, arrival.ContextID = message.ReplyTo, message.ContextID
+	arrival.frame = len(message.Parts) == 1 && message.Parts[0].Kind == FrameKind
 	arrival.Mention = arrival.Kind == Channel && slices.Contains(normalMentions(message.Mentions), normalName(n.Name))
 	return arrival, nil
 }

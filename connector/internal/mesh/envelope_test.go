@@ -6,6 +6,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
+
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 )
 
 const (

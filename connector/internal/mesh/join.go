@@ -99,13 +99,23 @@ func (n names) buckets() []jetstream.KeyValueConfig {
 	}
 }
 
+// bindDMs goes on from the last DM if the consumer has expired in a long outage,
+// such as a laptop's sleep. A time, unlike a sequence, also holds in a new stream.
 func (l *Link) bindDMs(c *Conn) error {
-	return l.bind(c, l.names.dmStream(), jetstream.ConsumerConfig{
+	config := jetstream.ConsumerConfig{
 		Durable:           l.names.consumer("dm"),
 		FilterSubject:     l.names.subject("inst", l.names.Principal(), ">"),
 		InactiveThreshold: dmLifetime,
 		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
-	})
+	}
+	if !l.dmsThrough.IsZero() {
+		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, new(l.dmsThrough.Add(time.Nanosecond))
+	}
+	info, err := l.bind(c, l.names.dmStream(), config)
+	if err == nil && l.dmsThrough.IsZero() {
+		l.dmsThrough = info.TimeStamp
+	}
+	return err
 }
 
 func (l *Link) bindRole(c *Conn) error {
@@ -113,14 +123,15 @@ func (l *Link) bindRole(c *Conn) error {
 	if role == "" {
 		return nil
 	}
-	return l.bind(c, l.names.taskStream(), jetstream.ConsumerConfig{
+	_, err := l.bind(c, l.names.taskStream(), jetstream.ConsumerConfig{
 		Durable:       "svc_" + role,
 		FilterSubject: l.names.subject("svc", role, ">"),
 	})
+	return err
 }
 
 // bind takes a consumer as it finds it. In an open space it creates a missing one.
-func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) error {
+func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) (*jetstream.ConsumerInfo, error) {
 	consumer, err := c.js.Consumer(c.ctx, stream, config.Durable)
 	switch missing := errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound); {
 	case missing && l.bindsOnly():
@@ -129,14 +140,14 @@ func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) err
 		consumer, err = l.createConsumer(c, stream, config)
 	}
 	if err != nil {
-		return fmt.Errorf("bind consumer %s of %s: %w", config.Durable, stream, err)
+		return nil, fmt.Errorf("bind consumer %s of %s: %w", config.Durable, stream, err)
 	}
 	info := consumer.CachedInfo()
 	c.durables = append(c.durables, &durable{
 		source:  source{stream: stream, name: info.Name, created: info.Created.UnixNano()},
 		ackWait: info.Config.AckWait,
 	})
-	return nil
+	return info, nil
 }
 
 // createConsumer starts a consumer that goes by sequence at the next message.

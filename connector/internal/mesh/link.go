@@ -84,6 +84,9 @@ type Link struct {
 	// early holds what the next join hands over first: the backfill, and posts that
 	// came during joins that failed. Only Run touches it.
 	early []Arrival
+	// dmsThrough is the time, by the broker's clock, up to which the seat has had its
+	// DMs. It is zero before the first bind. Only Run touches it.
+	dmsThrough time.Time
 
 	mu        sync.Mutex
 	state     State

@@ -172,6 +172,24 @@ func TestAnOldAckNeverSettlesAMessageOfANewStream(t *testing.T) {
 	})
 }
 
+func TestDMsOutlastAnOutageThatEndsTheirConsumer(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.dm("for an earlier life")
+		w.start()
+		for _, text := range []string{"first outage", "second outage"} {
+			created := w.dms().Created
+			w.Cut()
+			w.dm(text)
+			pass(2 * dmLifetime)
+			w.Mend()
+			pass(joinRetry)
+			w.Expect(w.dms().Created).NotTo(Equal(created))
+			w.Expect(texts(w.take())).To(Equal([]string{text}))
+		}
+	})
+}
+
 func TestTheLinkMendsItself(t *testing.T) {
 	for name, harm := range map[string]func(*world) error{
 		"deleted consumer": func(w *world) error { return w.JS.DeleteConsumer(w.t.Context(), "TASK_s", "svc_dev") },

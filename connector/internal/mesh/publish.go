@@ -44,12 +44,7 @@ type Message struct {
 }
 
 // Receipt is the broker's word that it has stored a message.
-type Receipt struct {
-	ID       string
-	Sequence uint64
-	// Duplicate means that the id was stored before, at Sequence.
-	Duplicate bool
-}
+type Receipt struct{ Sequence uint64 }
 
 // SetContext names the OpenCode session that the seat speaks from.
 func (l *Link) SetContext(sessionID string) {
@@ -98,7 +93,7 @@ func (l *Link) Publish(ctx context.Context, message Message) (Receipt, error) {
 		return Receipt{}, c.explainPublish(subject, err)
 	}
 	l.senders.answered(message.Target, message.ReplyTo)
-	return Receipt{ID: message.ID, Sequence: ack.Sequence, Duplicate: ack.Duplicate}, nil
+	return Receipt{Sequence: ack.Sequence}, nil
 }
 
 func (c *Conn) explainPublish(subject string, err error) error {

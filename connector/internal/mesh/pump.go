@@ -144,6 +144,9 @@ func (l *Link) receiveDurable(c *Conn, d *durable, msg *nats.Msg, arrivals []Arr
 	if d.owed--; d.owed == 0 {
 		c.pull(d)
 	}
+	if d.stream == l.names.dmStream() && meta.Timestamp.After(l.dmsThrough) {
+		l.dmsThrough = meta.Timestamp
+	}
 	delivery := &Delivery{
 		Sequence: meta.Sequence.Stream, Count: meta.NumDelivered, AckWait: d.ackWait,
 		link: l, source: d.source, subject: msg.Reply,
