@@ -32,12 +32,14 @@ race: node_modules
 check: lint test race live-subset
 
 # The whole catalogue and all fidelity cases on real OpenCode, then ordinary delivery on the oldest versions.
-live: live-subset $(OLDER1) $(OLDER2)
+live: live-subset $(SEATCHECK) $(OLDER1) $(OLDER2)
+	$(SEATCHECK) fidelity $(call real,$(OPENCODE1))
+	$(SEATCHECK) fidelity $(call real,$(OPENCODE2))
 	$(SEATCHECK) run --tier live $(call real,$(OPENCODE1) $(OPENCODE2))
 	$(SEATCHECK) run --tier live $(call real,$(OLDER1) $(OLDER2)) batch session env
 
-live-subset: $(SEATCHECK) $(OPENCODE1) $(OPENCODE2) node_modules
-	go test -tags live -run '^TestLive' ./...
+live-subset: $(OPENCODE1) $(OPENCODE2) node_modules
+	go test -tags live -vet=off -run '^TestLive' $(shell grep -rl '^func TestLive' --include='*_test.go' --exclude-dir=node_modules . | xargs -n1 dirname | sort -u)
 
 bench: $(OPENCODE1) $(OPENCODE2) node_modules
 	go test -tags live -p 1 -run '^$$' -bench . -timeout 1h ./...

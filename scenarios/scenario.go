@@ -96,8 +96,8 @@ func OnEachLine(scenarios ...Scenario) []Scenario {
 
 var catalogue []Scenario
 
-// add puts scenarios into the catalogue. It has a result so that a file can call it at its top level.
-func add(scenarios ...Scenario) struct{} {
+// add puts scenarios into the catalogue.
+func add(scenarios ...Scenario) struct{} { //nolint:unparam // a top-level call needs a result
 	catalogue = append(catalogue, scenarios...)
 	return struct{}{}
 }

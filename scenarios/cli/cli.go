@@ -15,8 +15,8 @@ import (
 
 var commands []func() *cobra.Command
 
-// register adds a command. It has a result so that a file can call it at its top level.
-func register(command func() *cobra.Command) struct{} {
+// register adds a command.
+func register(command func() *cobra.Command) struct{} { //nolint:unparam // a top-level call needs a result
 	commands = append(commands, command)
 	return struct{}{}
 }

@@ -20,7 +20,7 @@ func TestAnInboxDrainsSteeringFirstAndEachKindInOrder(t *testing.T) {
 				Detail: &messageState{seq: seq, queued: rapid.Bool().Draw(t, "queued")},
 			})
 		}
-		last := map[bool]int{}
+		taken := map[bool][]int{}
 		for len(s.Inbox) > 0 {
 			due := dueItems(s, true)
 			if len(due) == 0 || (len(due) > 1 && slices.ContainsFunc(due, isControl)) {
@@ -32,14 +32,13 @@ func TestAnInboxDrainsSteeringFirstAndEachKindInOrder(t *testing.T) {
 				if state.queued && (len(due) > 1 || len(dueItems(s, false)) > 0) {
 					t.Fatalf("the queued item %d did not wait its turn", state.seq)
 				}
-				if m.Kind == compaction {
-					continue // It goes ahead of the prompts.
+				if m.Kind != compaction { // which goes ahead of the prompts
+					taken[state.queued] = append(taken[state.queued], state.seq)
 				}
-				if state.seq < last[state.queued] {
-					t.Fatalf("item %d came after item %d", state.seq, last[state.queued])
-				}
-				last[state.queued] = state.seq
 			}
+		}
+		if !slices.IsSorted(taken[true]) || !slices.IsSorted(taken[false]) {
+			t.Fatalf("queued items came as %v and steering ones as %v", taken[true], taken[false])
 		}
 	})
 }

@@ -37,7 +37,7 @@ func noIdleWait(l *life, broken report) {
 			broken(about(e, message), "%s waited %s at an idle, connected seat and was not submitted", message, waited.Round(time.Second))
 			return
 		}
-		s.disturbance.apply(e, l.AckWait)
+		s.apply(e, l.AckWait)
 		s.applyState(e)
 		s.applyWork(e)
 	}

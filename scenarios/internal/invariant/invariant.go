@@ -29,7 +29,7 @@ type report func(at history.Entry, format string, args ...any)
 
 var all []Invariant
 
-func register(i Invariant) struct{} {
+func register(i Invariant) struct{} { //nolint:unparam // a top-level call needs a result
 	all = append(all, i)
 	return struct{}{}
 }
