@@ -75,7 +75,7 @@ func (h *Host) Withdraw(ctx context.Context, session, prompt string) error {
 func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	h.mu.Lock()
 	s := h.session(query.Session)
-	moves, running, endHeard := s.moves, s.running, s.endHeard
+	moves, running, endHeard, carrying := s.moves, s.running, s.endHeard, len(s.carried) > 0
 	taken := slices.Contains(s.taken, query.Prompt)
 	h.mu.Unlock()
 
@@ -94,7 +94,9 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	// The status can stay busy after a turn. It is overruled only by events and messages together.
 	stepOpen := latest.id != "" && latest.outcome == ""
 	eventsSayIdle := endHeard || !running && found.stage != turn.Running
-	if query.Routine && eventsSayIdle && !stepOpen {
+	// 2.x lists the prompts of the running turn, so a mark that comes after them is that turn's end.
+	markedOver := carrying && latest.kind == endMessage
+	if query.Routine && (eventsSayIdle && !stepOpen || markedOver) {
 		busy = false
 	}
 
