@@ -55,7 +55,11 @@ func addEvents(s *seat.Seat) {
 		case host.Output:
 			emitter.Output(event.Session, event.Step)
 		case host.TurnEnded:
-			emitter.Ended(event.Session, event.Outcome)
+			if event.Unheard {
+				emitter.FoundIdle(event.Session, event.Outcome)
+			} else {
+				emitter.Ended(event.Session, event.Outcome)
+			}
 		}
 	}, host.Outputs)
 }

@@ -35,6 +35,7 @@ const (
 	expected
 	output
 	ended
+	foundIdle
 	silent
 	stopping
 )
@@ -45,7 +46,7 @@ type notice struct {
 	at      time.Time
 	session string
 	step    string       // output
-	outcome turn.Outcome // ended
+	outcome turn.Outcome // ended, foundIdle
 	since   time.Time    // followed
 }
 
@@ -110,7 +111,7 @@ func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) 
 
 	thread := m.Thread
 	switch {
-	case reconciling:
+	case reconciling, n.kind == foundIdle:
 		f.reconcile(n)
 	case n.kind == output:
 		m.advance(f.steps, n.step)
@@ -180,6 +181,10 @@ func (f *follower) overtaken() bool {
 // unfinished belongs to a turn that began after the host was asked.
 func (f *follower) reconcile(n notice) {
 	m, steps := &f.mapper, f.steps
+	later := func(step host.Step) bool { return n.kind == foundIdle && step.Created.After(n.at) }
+	if i := slices.IndexFunc(steps, later); i >= 0 {
+		steps = steps[:i]
+	}
 	if last := len(steps) - 1; last >= 0 && !steps[last].Done && steps[last].ID != m.Step {
 		steps = steps[:last]
 	}

@@ -106,7 +106,8 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	case s.moves != moves:
 		busy = true
 	case !busy && s.running:
-		h.end(s, cmp.Or(latest.outcome, turn.Failed), nil)
+		s.rest()
+		h.emit(TurnEnded{Session: s.id, Outcome: cmp.Or(latest.outcome, turn.Failed), Unheard: true})
 	}
 	if found.stage == turn.Running && !busy {
 		found.stage = turn.Ended

@@ -145,10 +145,14 @@ func (h *Host) hearEnd(s *session) {
 }
 
 func (h *Host) end(s *session, outcome turn.Outcome, carried []string) {
+	s.rest()
+	h.emit(TurnEnded{Session: s.id, Outcome: outcome, Carried: carried})
+}
+
+func (s *session) rest() {
 	s.moves++
 	s.running, s.carried, s.permissions, s.rejected = false, nil, nil, false
 	s.v1.step, s.v2.stepOutcome = v1Step{}, ""
-	h.emit(TurnEnded{Session: s.id, Outcome: outcome, Carried: carried})
 }
 
 func (h *Host) permissionAsked(s *session, request string) {

@@ -98,7 +98,8 @@ func (r v2Routes) page(ctx context.Context, session, cursor string, limit int) (
 }
 
 // v2TurnEnd finds the mark that closes the step's turn, unless another step comes first.
-// An aborted step may have none, and then ends its turn if a prompt comes next.
+// A rejected step has none, and ends its turn if a prompt comes next. One that a reload
+// aborted does not: its turn goes on.
 func v2TurnEnd(step message, later []message) (outcome turn.Outcome, ends bool) {
 	for _, m := range later {
 		switch {
@@ -106,7 +107,7 @@ func v2TurnEnd(step message, later []message) (outcome turn.Outcome, ends bool) 
 			return m.outcome, true
 		case m.kind == stepMessage:
 			return "", false
-		case m.kind == takenMessage && step.outcome != "":
+		case m.kind == takenMessage && step.outcome == turn.Stopped:
 			return step.outcome, true
 		}
 	}

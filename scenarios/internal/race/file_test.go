@@ -64,7 +64,6 @@ func TestParseNamesThePlaceAndTheCause(t *testing.T) {
 		head + "  - {type: , text: 'see {m1}'}\n": "{m1} is how seatcheck marks a message",
 		head + "  - {end: fail, turn: 0}\n":       "must be a whole number from 1",
 		head + "  - {release: hook, as: twice}\n": `as cannot be "twice"; it is one of pass, fail`,
-		head + "  - {type: , text: 1.10}\n":       "text looks like a number or a switch; put it in quotes",
 		head + "  - pass: 30\n":                   "a.yaml:4:5: pass takes a time with its unit",
 		head + "  - pass: -1s\n":                  "a.yaml:4:5: pass takes a time with its unit",
 		head + "  - pass: 4h\n  - pass: 4h\n":     "a.yaml:5:5: a race lets at most 6 hours pass",

@@ -163,10 +163,6 @@ func (m *Move) setOption(key yaml.MapItem) error {
 	if err != nil {
 		return err
 	}
-	// YAML has read 1.10 as a number, and its spelling is gone.
-	if _, isText := key.Value.(string); !isText && value != "" && (name == "text" || name == "from") {
-		return fmt.Errorf("%s looks like a number or a switch; put it in quotes", name)
-	}
 	switch name {
 	case "as":
 		m.As = strings.ToLower(value)
