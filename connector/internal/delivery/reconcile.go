@@ -61,7 +61,7 @@ func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 	switch {
 	case report == nil:
 		if b.refused {
-			m.abandon(b)
+			m.giveUpLastPrompt(b)
 		}
 	case report.Stage == turn.Missing && b.withdrawn && m.mayRevive(b):
 		b.prompts = nil
