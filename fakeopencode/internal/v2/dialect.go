@@ -19,6 +19,7 @@ type Dialect struct {
 	projects    []*project
 	forms       []*form
 	shells      []*shellInfo
+	endedShells []*shellInfo
 	// early is set for a release before 2.2, which lacks a few keys and operations.
 	early bool
 }

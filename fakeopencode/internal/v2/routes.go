@@ -34,6 +34,7 @@ var table = sync.OnceValue(func() *api.Table[*Dialect] {
 		"agent.get":            listing((*Dialect).getAgent),
 		"command.list":         listing((*Dialect).listCommands),
 		"shell.list":           listing((*Dialect).listShells),
+		"shell.output":         listing((*Dialect).readShell),
 		"fs.list":              listing((*Dialect).listFiles),
 		"rpc.call":             inLocation((*Dialect).callRPC),
 

@@ -23,6 +23,8 @@ import (
 const (
 	defaultShellTimeout = 120_000 // milliseconds
 	noOutput            = "(no output)"
+	// keptShells is how many ended commands can still be read.
+	keptShells = 25
 )
 
 type shellInfo struct {
@@ -37,6 +39,7 @@ type shellInfo struct {
 	PID       int            `json:"pid,omitempty"`
 	Exit      *int           `json:"exit,omitempty"`
 	directory string
+	output    string
 }
 
 type shellTime struct {
@@ -93,8 +96,9 @@ type shellEnd struct {
 	Status string `json:"status,omitempty"`
 }
 
-func (d *Dialect) endShell(info *shellInfo, status string, exit *int) {
-	info.Status, info.Exit, info.Time.Completed = status, exit, time.Now().UnixMilli()
+func (d *Dialect) endShell(info *shellInfo, status, output string, exit *int) {
+	info.Status, info.output, info.Exit, info.Time.Completed = status, output, exit, time.Now().UnixMilli()
+	d.endedShells = append(d.endedShells[max(len(d.endedShells)+1-keptShells, 0):], info)
 	d.shells = slices.DeleteFunc(d.shells, func(other *shellInfo) bool { return other == info })
 	d.announce(info.directory, "shell.exited", shellEnd{info.ID, exit, status})
 }
@@ -102,6 +106,24 @@ func (d *Dialect) endShell(info *shellInfo, status string, exit *int) {
 // listShells lists the commands that are running.
 func (d *Dialect) listShells(_ *api.Call, in *engine.Instance) (any, error) {
 	return slices.DeleteFunc(append([]*shellInfo{}, d.shells...), func(info *shellInfo) bool { return info.directory != in.Directory }), nil
+}
+
+// readShell pages through a command's output, which the fake has only once the command has ended.
+func (d *Dialect) readShell(call *api.Call, _ *engine.Instance) (any, error) {
+	q, id := queryOf(call), call.Vars["id"]
+	from, limit := q.atLeast("cursor", 0), q.atLeast("limit", 0)
+	if q.err != nil {
+		return nil, q.err
+	}
+	for _, info := range slices.Concat(d.shells, d.endedShells) {
+		if info.ID == id {
+			size := len(info.output)
+			from = min(from, size)
+			to := min(from+cmp.Or(limit, size), size)
+			return shellOutput{Output: info.output[from:to], Cursor: to, Size: size}, nil
+		}
+	}
+	return nil, notFound("Shell", "Shell command not found: "+id, "id", id)
 }
 
 func (i invocation) command() engine.Command {
@@ -153,16 +175,16 @@ func (d *Dialect) shellTool(s *engine.Step, call *engine.Part, input shellInput)
 	call.Metadata = map[string]any{"status": "completed", "truncated": false}
 	switch {
 	case s.Stopped():
-		d.endShell(shell, "killed", nil)
+		d.endShell(shell, "killed", output, nil)
 		d.announce(shell.directory, "shell.deleted", shellEnd{ID: shell.ID})
 		return s.Err
 	case ctx.Err() != nil:
-		d.endShell(shell, "timeout", nil)
+		d.endShell(shell, "timeout", output, nil)
 		call.Metadata["timeout"] = true
 		setContent(call, fmt.Sprintf("%s\n\nCommand exceeded timeout of %d ms. Retry with a larger timeout if the command is expected to take longer.",
 			cmp.Or(output, noOutput), planned.Timeout), "Timed out before completion")
 	default:
-		d.endShell(shell, "exited", &exit)
+		d.endShell(shell, "exited", output, &exit)
 		call.Metadata["exit"] = exit
 		setContent(call, report(output, exit)...)
 		call.Value = api.JSON(map[string]any{"output": output, "exit": exit, "status": "completed", "truncated": false})
@@ -214,7 +236,7 @@ func (d *Dialect) runUserShell(call *api.Call, s *engine.Session, sent shellBody
 	m := d.record(s, started, userShell, fields)
 
 	output, exit := d.RunUserCommand(d.Life(), s, planned.command())
-	d.endShell(shell, "exited", &exit)
+	d.endShell(shell, "exited", output, &exit)
 	m.Completed, fields.Status, fields.Exit, fields.Output = time.Now(), shell.Status, &exit, &shellOutput{output, len(output), len(output), false}
 	d.tell(s, inside, "session.shell.ended", map[string]any{"shell": shell, "output": fields.Output})
 	d.Enqueue(d.newSynthetic(s, "", shellNote(shell, output)))

@@ -127,6 +127,15 @@ var v2Shells = []one{
 		s.put("X/environment", `{"variables":{}}`)
 		s.get("/environment")
 	}},
+	{Name: "v2/tool/shell-output", Play: func(p *player) {
+		s := v2Open(p)
+		s.refuse("/shell", `{"command":"echo hello"}`)
+		output := "/api/shell/" + s.get("/inbox").Get("data.0.payload.metadata.shellID").String() + "/output"
+		for _, query := range []string{"", "?cursor=1&limit=2", "?cursor=99"} {
+			p.Get(output + query)
+		}
+		p.Get("/api/shell/sh_nope/output")
+	}},
 	{Name: "v2/tool/user-shell", Play: func(p *player) {
 		s := v2Open(p)
 		s.put("/environment", `{"variables":{"A":"1"}}`)
