@@ -194,6 +194,6 @@ func (t *trial) tryExplorer(ctx context.Context, m mutant, mutated seatcheck) er
 	if m.breaksInvariant {
 		t.found++
 	}
-	t.say("explorer", fmt.Sprintf("%s after %.1fs, in schedule %d, shrunk to %d moves", cmp.Or(found.Invariant, found.Reason), found.Seconds, found.Schedule, found.Moves))
+	t.say("explorer", fmt.Sprintf("%s after %.1fs, in schedule %d, shrunk to a %d-move race", cmp.Or(found.Invariant, found.Reason), found.Seconds, found.Schedule, found.Moves))
 	return nil
 }
