@@ -44,8 +44,7 @@ func noEarlyAck(h *history.History, broken report) {
 				state[held{e.Seat, m}] = "its turn " + e.Turn + " had failed"
 				handled[held{e.Seat, m}] = handled[held{e.Seat, m}] || e.Outcome.Acks()
 			}
-		case e.Kind == history.GateHeld && e.Detail == "end" && !fails(h, e.Turn):
-			// Its last step is stored, and only the word of its end is held back.
+		case holdsOnlyTheEnd(e) && !fails(h, e.Turn):
 			for _, m := range carried[e.Turn] {
 				handled[held{e.Seat, m}] = true
 			}
@@ -58,6 +57,9 @@ func noEarlyAck(h *history.History, broken report) {
 		}
 	}
 }
+
+// holdsOnlyTheEnd reports a turn whose last step is stored, and of which only the word of its end is held back.
+func holdsOnlyTheEnd(e history.Entry) bool { return e.Kind == history.GateHeld && e.Detail == "end" }
 
 func fails(h *history.History, turn string) bool {
 	return slices.ContainsFunc(h.Entries, func(e history.Entry) bool {

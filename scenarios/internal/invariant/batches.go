@@ -66,7 +66,9 @@ func (l *life) openAt(p *prompt, at history.Entry) bool {
 		return false
 	}
 	if p.carried.Step < at.Step {
-		return at.Step < p.turn.ended.Step
+		return at.Step < p.turn.ended.Step && !slices.ContainsFunc(l.Entries[:at.Step], func(e history.Entry) bool {
+			return holdsOnlyTheEnd(e) && e.Turn == p.turn.name
+		})
 	}
 	_, mayBeStranded := l.between(p.submitted.Step, at.Step, history.TurnEnded)
 	_, faulted := l.between(-1, at.Step, history.Fault)
