@@ -106,14 +106,8 @@ func (o *Options) complete() (line int, err error) {
 }
 
 func (o *Options) credentials(line int) api.Credentials {
-	getenv := config.Source{Env: o.Env}.Getenv
-	if line == 1 {
-		return api.Credentials{
-			Username: cmp.Or(getenv("OPENCODE_SERVER_USERNAME"), "opencode"),
-			Password: cmp.Or(o.Password, getenv("OPENCODE_SERVER_PASSWORD")),
-		}
-	}
-	return api.Credentials{Username: "opencode", Password: cmp.Or(o.Password, getenv("OPENCODE_PASSWORD"), getenv("OPENCODE_SERVER_PASSWORD"))}
+	user, password := config.Source{Line: line, Env: o.Env}.Login()
+	return api.Credentials{Username: user, Password: cmp.Or(o.Password, password)}
 }
 
 func (o *Options) settings(line int, realShell func(context.Context, Command) (string, int)) engine.Settings {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode"
+	"github.com/seatcheck/seatcheck/fakeopencode/config"
 )
 
 const (
@@ -73,10 +74,6 @@ func (s *settings) play(version string) (err error) {
 	return err
 }
 
-// credentials are the user and password that the environment gives both the server and its clients.
 func (s *settings) credentials() (user, password string) {
-	if s.line == 1 {
-		return cmp.Or(os.Getenv("OPENCODE_SERVER_USERNAME"), "opencode"), os.Getenv("OPENCODE_SERVER_PASSWORD")
-	}
-	return "opencode", cmp.Or(os.Getenv("OPENCODE_PASSWORD"), os.Getenv("OPENCODE_SERVER_PASSWORD"))
+	return config.Source{Line: s.line, Env: os.Environ()}.Login()
 }

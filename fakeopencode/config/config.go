@@ -174,3 +174,11 @@ func modelRef(value any) ModelRef {
 	provider, id, _ := strings.Cut(text, "/")
 	return ModelRef{provider, id, variant}
 }
+
+// Login is the user and password that the environment gives both the server and its clients.
+func (s Source) Login() (user, password string) {
+	if s.Line == 1 {
+		return cmp.Or(s.Getenv("OPENCODE_SERVER_USERNAME"), "opencode"), s.Getenv("OPENCODE_SERVER_PASSWORD")
+	}
+	return "opencode", cmp.Or(s.Getenv("OPENCODE_PASSWORD"), s.Getenv("OPENCODE_SERVER_PASSWORD"))
+}
