@@ -24,7 +24,9 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			request, turn := carriedRequest(g, w, "check the diff")
 			g.Expect(turn.Text).To(ContainSubstring(request.Text))
-			finishAndAck(g, w, turn, request)
+			g.Expect(request).NotTo(BeAcked())
+			turn.Finish()
+			ackedForGood(g, w, request)
 		},
 	},
 	Scenario{
@@ -193,8 +195,9 @@ var _ = add(
 			queued(g, w, flood[len(flood)-1])
 			g.Expect(w.History().Of(history.Acked, history.Naked, history.Terminated)).To(BeEmpty(), "an evicted DM is left to the broker")
 
-			finishAndAck(g, w, busy, carried)
+			busy.Finish()
 			w.Host.FinishTurns()
+			ackedForGood(g, w, carried)
 			w.Await("every DM to be acked", func() bool { return len(w.History().Unacked()) == 0 })
 			g.Expect(carried.Turns()).To(HaveLen(1))
 		},

@@ -149,7 +149,7 @@ var _ = add(
 
 // ackedForGood checks that a message is acked after the one turn that it has had.
 func ackedForGood(g Gomega, w *World, m *rig.Message) {
-	w.Eventually(m).Should(BeAcked())
+	w.Eventually(m).Within(w.AckWait/2).Should(BeAcked(), "the ack must not wait for a redelivery")
 	w.Pass(2 * w.Moment)
 	g.Expect(m.Turns()).To(HaveLen(1), "%s must not run again", m)
 }

@@ -150,6 +150,8 @@ func bootsFirst(g Gomega, w *World) {
 	w.Seat.Join()
 	boot := w.Host.NextTurn()
 	g.Expect(boot).To(CarryOnly(w.Seat.Boot))
+	w.Pass(w.Moment)
+	g.Expect(request.Submissions()).To(BeEmpty(), "%s must wait behind the boot prompt", request)
 	boot.Finish()
 
 	turn := w.Host.NextTurn()

@@ -59,6 +59,7 @@ var _ = add(
 		Rules: []Rule{"mesh.bad-envelope"},
 		Seat:  rig.SeatSpec{Channels: []string{"ops"}},
 		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "before the bad ones")
 			var bad []*rig.Message
 			for _, spoil := range spoilers {
 				for _, letter := range []rig.Letter{{Kind: history.DM}, {Kind: history.RoleRequest, To: role}, {Kind: history.Mention, To: "ops"}} {
@@ -66,10 +67,22 @@ var _ = add(
 					bad = append(bad, w.Peer.Send(letter))
 				}
 			}
-			good, turn := carriedDM(g, w, "this one is fine")
-			g.Expect(turn).To(CarryOnly(good))
-			finishAndAck(g, w, turn, good)
+			for _, letter := range []rig.Letter{{Kind: history.DM}, {Kind: history.RoleRequest, To: role}} {
+				letter.Text = "this one is fine"
+				good := w.Peer.Send(letter)
+				w.Eventually(good).Within(w.AckWait/2).Should(BeCarried(), "a bad envelope must not hold up a later message")
+				turn := w.Host.NextTurn()
+				g.Expect(turn).To(CarryOnly(good))
+				finishAndAck(g, w, turn, good)
+			}
 
+			for _, m := range bad {
+				if m.Kind.Durable() {
+					w.Await(m.String()+" to be terminated or acked, so that it does not come back for good", func() bool {
+						return len(m.Entries(history.Terminated, history.Acked)) > 0
+					})
+				}
+			}
 			w.Pass(w.Moment)
 			g.Expect(bad).NotTo(ContainElement(BeCarried()))
 		},
