@@ -2,7 +2,7 @@ package scenarios
 
 var definitions = []Definition{
 	{"mesh.join", Core, "A seat shows in presence only after it reads its consumers and channels, and keeps trying a broker that is down."},
-	{"mesh.bad-envelope", Core, "A malformed or spoofed message never reaches the model and holds up no other."},
+	{"mesh.bad-envelope", Core, "A malformed or spoofed message never reaches the model and holds up no other, and the broker is told not to send it again."},
 	{"mesh.auth", Core, "A seat logs in with a token, a user and password, TLS or static creds. With creds it creates nothing and needs no more than its grant."},
 	{"mesh.reconnect", Core, "A seat comes back from a lost link or a broker restart unaided, and can be told to rebuild its link without changing who it is."},
 
