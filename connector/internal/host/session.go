@@ -98,9 +98,10 @@ func (h *Host) created(info Session) {
 			h.children = h.children[1:]
 		}
 	}
-	if !info.Created.Before(h.driven.Created) {
-		h.adopt(info)
+	if info.Created.Before(h.driven.Created) {
+		s.adopted = true // The user has moved past it, so a late prompt there must not move the seat back.
 	}
+	h.adopt(info)
 	if h.Line() == 2 && h.ctx.Err() == nil {
 		h.running.Go(func() { h.putEnvironment(h.ctx, info.ID) })
 	}

@@ -41,7 +41,7 @@ func noRerun(l *life, broken report) {
 			last[message] = p
 			if step, ok := acked[message]; ok && step < p.submitted.Step {
 				broken(about(p.shown, message), "%s was submitted in %s after its ack", message, p.name)
-			} else if earlier != nil && earlier.session == p.session && earlier.carried.Step < p.submitted.Step && earlier.turn.acks() && !l.failed(earlier) {
+			} else if earlier != nil && earlier.session == p.session && earlier.carried.Step < p.submitted.Step && earlier.turn.acks() && !l.failed(earlier) && !l.stopHidden(earlier.turn) {
 				broken(about(p.shown, message), "%s was submitted again in %s, but its turn %s had not failed: it was %s", message, p.name, earlier.turn.name, earlier.turn.ended.Outcome)
 			}
 		}

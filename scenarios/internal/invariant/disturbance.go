@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"strings"
 	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -48,4 +49,27 @@ func (l *life) calmSince(step int) time.Duration {
 		}
 	}
 	return d.calmSince()
+}
+
+// stopHidden reports a user's stop on 1.x of which gates kept both the events and the
+// stored record from the seat. An idle session with an unfinished step looks like a failure.
+func (l *life) stopHidden(t *turn) bool {
+	if t.ended.Outcome != history.Stopped {
+		return false
+	}
+	heldEvents, unrecorded := 0, false
+	for _, e := range l.entries {
+		if e.At > t.ended.At+l.Slack {
+			break
+		}
+		switch isEvent := strings.HasPrefix(e.Detail, "event"); {
+		case e.Kind == history.GateHeld && isEvent:
+			heldEvents++
+		case e.Kind == history.GateOpened && isEvent:
+			heldEvents--
+		case e.Detail == "second-idle" && e.Session == t.session && e.Step > t.ended.Step:
+			unrecorded = e.Kind == history.GateHeld
+		}
+	}
+	return heldEvents > 0 && unrecorded
 }

@@ -33,7 +33,7 @@ func (l *life) expect(t *turn) expectation {
 	either := []string{history.RunFinished, history.RunError}
 	end := l.ending()
 	switch {
-	case l.leftBefore(t):
+	case l.leftBefore(t), l.stopHidden(t):
 		x.closes = either
 	case !happened(t.ended) && !happened(end):
 		x.closes, x.mayStayOpen = nil, true
