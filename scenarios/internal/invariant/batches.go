@@ -41,11 +41,18 @@ func noRerun(l *life, broken report) {
 			last[message] = p
 			if step, ok := acked[message]; ok && step < p.submitted.Step {
 				broken(about(p.shown, message), "%s was submitted in %s after its ack", message, p.name)
-			} else if earlier != nil && earlier.session == p.session && earlier.carried.Step < p.submitted.Step && earlier.turn.acks() && !l.failed(earlier) && !l.stopHidden(earlier.turn) {
+			} else if earlier != nil && earlier.session == p.session && earlier.carried.Step < p.submitted.Step && l.settles(earlier) {
 				broken(about(p.shown, message), "%s was submitted again in %s, but its turn %s had not failed: it was %s", message, p.name, earlier.turn.name, earlier.turn.ended.Outcome)
 			}
 		}
 	}
+}
+
+// settles reports whether the seat had to ack the messages of a prompt that was carried.
+// It may have given up one that lay stranded for a whole ack wait before a turn began.
+func (l *life) settles(p *prompt) bool {
+	stranded := p.turn.started.At-p.stored.At >= l.AckWait
+	return p.turn.acks() && !l.failed(p) && !stranded && !l.stopHidden(p.turn)
 }
 
 func noSecondBatch(l *life, p *prompt, broken report) {

@@ -87,6 +87,7 @@ func TestDeliveryInvariants(t *testing.T) {
 		"a rerun after a stop":                 {running + "turn-ended t1 stopped, " + again, "no-rerun"},
 		"a rerun after a hidden stop":          {running + "turn-ended t1 stopped, gate-held second-idle, gate-held event, 30s, " + again, ""},
 		"a rerun after a stop that was heard":  {running + "turn-ended t1 stopped, gate-held second-idle, 30s, " + again, "no-rerun"},
+		"a rerun after a long stranding":       {sent + "submitted p1 m1, stored p1 m1, answered p1, 61s, turn-started t1, carried t1 m1, turn-ended t1 finished, " + again, ""},
 		"a second batch in the turn":           {running + "submitted p2 m2, answered p2", "one-batch"},
 		"a second batch while the end is held": {running + "gate-held t1 end, submitted p2 m2, stored p2 m2, answered p2", ""},
 		"a forged entry":                       {"submitted p1 m2 unescaped, answered p1", "one-batch"},
