@@ -55,6 +55,7 @@ func StartBroker(dir string, spec BrokerSpec) (*Broker, error) {
 
 func (b *Broker) start() {
 	options := &server.Options{DontListen: true, JetStream: true, NoSigs: true, NoLog: true, StoreDir: b.dir}
+	options.MaxClosedClients = 1 // or a shared broker keeps ten thousand for its monitor
 	if b.spec.Configure != nil {
 		b.spec.Configure(options)
 	}
