@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,10 @@ import (
 
 // Main runs the command with args, and returns its exit code.
 func Main(args []string) int {
+	// A seat passes small messages from goroutine to goroutine. With more threads each
+	// hand-over wakes one, which costs more than the work and takes a core from OpenCode.
+	runtime.GOMAXPROCS(1)
+
 	// Signals are caught before any child starts, so that none can be left behind.
 	stopSignals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if underNohup := signal.Ignored(syscall.SIGHUP); !underNohup {

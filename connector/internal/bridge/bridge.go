@@ -124,7 +124,7 @@ func (l *Link) serve(conn net.Conn, h Handler) {
 	l.mu.Lock()
 	first := l.server == nil
 	if first {
-		l.server = server.Start(channel.Line(conn, conn))
+		l.server = server.Start(notifications{channel.Line(conn, conn), h, func(serial int) { l.abortOf(serial).cancel() }})
 	}
 	l.mu.Unlock()
 	if first {
@@ -147,15 +147,12 @@ func (l *Link) authentic(conn net.Conn) bool {
 func (l *Link) methods(h Handler) handler.Map {
 	return handler.Map{
 		"load":   call(h.Load),
-		"ready":  notification(h.Ready),
-		"event":  notification(h.Event),
 		"unload": call(func(_ context.Context, unload Unload) (any, error) { h.Unload(unload); return nil, nil }),
 		"hook":   call(h.Hook),
 		"tool": call(func(_ context.Context, tool ToolCall) (string, error) {
 			defer l.forget(tool.Serial)
 			return h.Tool(l.abortOf(tool.Serial).ctx, tool)
 		}),
-		"abort": notification(func(tool ToolCall) { l.abortOf(tool.Serial).cancel() }),
 	}
 }
 
@@ -167,10 +164,6 @@ func call[P, R any](handle func(context.Context, P) (R, error)) jrpc2.Handler {
 		}
 		return handle(ctx, params)
 	}
-}
-
-func notification[P any](handle func(P)) jrpc2.Handler {
-	return call(func(_ context.Context, params P) (any, error) { handle(params); return nil, nil })
 }
 
 func (l *Link) abortOf(serial int) *abort {
