@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +57,8 @@ func serveCommand(s *settings) *cobra.Command {
 }
 
 func serve(s *settings, flags serveFlags) error {
+	// The fake does one piece of work at a time, so more threads would only wake each other.
+	runtime.GOMAXPROCS(1)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	listener, err := listen(s.line, flags)

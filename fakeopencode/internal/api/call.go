@@ -75,10 +75,15 @@ type Answer struct {
 
 func (a *Answer) Error() string { return http.StatusText(a.Status) }
 
+// encoded is a body that [JSON] has made, and so needs no second pass.
+type encoded []byte
+
 func (a *Answer) encode() []byte {
 	switch body := a.Body.(type) {
 	case nil:
 		return nil
+	case encoded:
+		return body
 	case string:
 		return []byte(body)
 	default:

@@ -130,7 +130,7 @@ func (s *server[D]) handle(call *Call) *Answer {
 		return value
 	default:
 		// Encode now: the state may change while the answer is held.
-		return &Answer{Status: http.StatusOK, Body: JSON(value)}
+		return &Answer{Status: http.StatusOK, Body: encoded(JSON(value))}
 	}
 }
 

@@ -64,7 +64,10 @@ func (t *Table[D]) compile(key routerKey) *mux.Router {
 	router := mux.NewRouter()
 	for _, route := range t.Routes {
 		if key == (routerKey{route.Method, route.Modelled}) {
-			router.Path(strings.Replace(route.Path, "*", "{rest:.*}", 1)).Name(route.Operation)
+			// Most routes differ in their literal end, which is far cheaper to compare than a pattern.
+			end := route.Path[strings.LastIndexAny(route.Path, "}*")+1:]
+			endsAlike := func(r *http.Request, _ *mux.RouteMatch) bool { return strings.HasSuffix(r.URL.Path, end) }
+			router.MatcherFunc(endsAlike).Path(strings.Replace(route.Path, "*", "{rest:.*}", 1)).Name(route.Operation)
 		}
 	}
 	return router

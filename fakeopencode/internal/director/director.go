@@ -22,7 +22,7 @@ type Director struct {
 	observe func(control.Entry)
 	changed Signal
 
-	journal      []control.Entry
+	journal      []*control.Entry // pointers, so that growing copies little
 	journalBytes int
 	seq          int
 

@@ -3,7 +3,6 @@ package director
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -27,11 +26,11 @@ func (d *Director) Record(entry control.Entry) int {
 	}
 	d.seq++
 	entry.Seq, entry.Time = d.seq, time.Now()
-	d.journal = append(d.journal, entry)
-	d.journalBytes += size(entry)
+	d.journal = append(d.journal, &entry)
+	d.journalBytes += size(&entry)
 	for d.journalBytes > maxJournalBytes && len(d.journal) > 1 {
 		d.journalBytes -= size(d.journal[0])
-		d.journal[0] = control.Entry{}
+		d.journal[0] = nil
 		d.journal = d.journal[1:]
 	}
 	if d.observe != nil {
@@ -41,7 +40,7 @@ func (d *Director) Record(entry control.Entry) int {
 	return d.seq
 }
 
-func size(entry control.Entry) int {
+func size(entry *control.Entry) int {
 	total := entryBytes + len(entry.Text) + len(entry.Data)
 	for name, value := range entry.Env {
 		total += len(name) + len(value)
@@ -58,7 +57,11 @@ func (d *Director) Journal(_ context.Context, after int) ([]control.Entry, error
 
 func (d *Director) since(after int) []control.Entry {
 	count := min(max(d.seq-max(after, 0), 0), len(d.journal))
-	return slices.Clone(d.journal[len(d.journal)-count:])
+	entries := make([]control.Entry, count)
+	for i, entry := range d.journal[len(d.journal)-count:] {
+		entries[i] = *entry
+	}
+	return entries
 }
 
 // Follow implements [control.Control].

@@ -47,12 +47,13 @@ type SavedRule struct {
 }
 
 // Rules returns the rules for an agent in a session. The last one that matches wins.
+// The caller must not change them.
 func (in *Instance) Rules(s *Session, agent string) []config.Rule {
 	var rules []config.Rule
 	if found := in.FindAgent(agent); found != nil {
 		rules = found.Permissions
 	}
-	return slices.Concat(rules, s.Rules)
+	return append(slices.Clip(rules), s.Rules...)
 }
 
 // RulesAbout returns those of the rules that bear on an action.

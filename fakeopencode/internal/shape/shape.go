@@ -25,6 +25,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // An Object is a JSON object with any keys.
@@ -82,6 +83,31 @@ type rules struct {
 	optional, nullable bool
 	prefix, name, item string
 	enum               []string
+}
+
+// A keyedField is a field of a struct that a key decodes into.
+type keyedField struct {
+	rules
+	key   string
+	index []int
+}
+
+// knownFields holds the result of fieldsOf by type, as reading tags costs more than decoding.
+var knownFields sync.Map
+
+func fieldsOf(structure reflect.Type) []keyedField {
+	known, _ := knownFields.Load(structure)
+	fields, ok := known.([]keyedField)
+	if ok {
+		return fields
+	}
+	for _, field := range reflect.VisibleFields(structure) {
+		if key, r := rulesOf(field); key != "" && key != "-" {
+			fields = append(fields, keyedField{r, key, field.Index})
+		}
+	}
+	knownFields.Store(structure, fields)
+	return fields
 }
 
 func rulesOf(field reflect.StructField) (key string, r rules) {
@@ -199,19 +225,15 @@ func decodeObject(data json.RawMessage, into reflect.Value, r rules) error {
 }
 
 func decodeFields(object Object, into reflect.Value) error {
-	for _, field := range reflect.VisibleFields(into.Type()) {
-		key, r := rulesOf(field)
-		if key == "" || key == "-" {
-			continue
-		}
+	for _, f := range fieldsOf(into.Type()) {
 		var err error
-		if data, present := object[key]; present {
-			err = decode(data, into.FieldByIndex(field.Index), r)
-		} else if !r.optional {
+		if data, present := object[f.key]; present {
+			err = decode(data, into.FieldByIndex(f.index), f.rules)
+		} else if !f.optional {
 			err = &Mismatch{Problem: "Missing key"}
 		}
 		if err != nil {
-			return under(strconv.Quote(key), err)
+			return under(strconv.Quote(f.key), err)
 		}
 	}
 	return nil
