@@ -182,6 +182,8 @@ func endMcpxSeat(w *World, turn *rig.Turn) {
 
 // restartAfterChoosing has the model select the second of twoDaemons, and returns a turn of the seat's next life.
 func restartAfterChoosing(g Gomega, w *World, second *rig.Daemon, remember string, meanwhile func()) *rig.Turn {
+	// Plugin storage is in the database, and the fake keeps one only where it is told to.
+	w.Seat.Env["OPENCODE_DB"] = filepath.Join(w.Seat.Dir, "opencode.db")
 	turn := mcpxTurn(w, "TOOLS=1")
 	turn.Call("mcpx_daemon_select", arguments{"candidate": 1, "remember": remember})
 	g.Expect(turn).To(useDaemon(second))
