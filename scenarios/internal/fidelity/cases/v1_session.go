@@ -121,14 +121,13 @@ func init() {
 		one{Name: "v1/session/summarize", Play: func(p *player) {
 			s := v1With(p, "one")
 			s.post("/summarize", `{}`)
-			p.Reply(say("In short."))
-			s.post("/summarize", `{"providerID":"mock","modelID":"m1"}`)
+			v1Summarize(p, s.path, `{"providerID":"mock","modelID":"m1"}`)
 			s.settle()
 			s.ask(v1Prompt("two"))
 		}},
 		one{Name: "v1/session/summarize-and-go-on", Play: func(p *player) {
 			s := v1With(p, "one")
-			s.post("/summarize", `{"providerID":"mock","modelID":"m1","auto":true}`)
+			v1Summarize(p, s.path, `{"providerID":"mock","modelID":"m1","auto":true}`)
 			s.settle()
 		}},
 		one{Name: "v1/session/shell", Play: func(p *player) {
@@ -200,4 +199,14 @@ func init() {
 			s.ask(v1Prompt("two"))
 		}},
 	)
+}
+
+// v1Summarize lets the model answer only once the summary's first event is in. Real
+// OpenCode encodes that event late, so it could otherwise show the finished message.
+func v1Summarize(p *player, session, body string) {
+	summary := p.Hold(say("In short."))
+	summarizing := p.Start(http.MethodPost, session+"/summarize", body)
+	p.Until("message.updated properties.info.mode=compaction")
+	summary.Release()
+	summarizing.Wait()
 }
