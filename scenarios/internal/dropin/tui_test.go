@@ -3,6 +3,7 @@
 package dropin
 
 import (
+	"bufio"
 	"io"
 	"testing"
 
@@ -25,7 +26,7 @@ func TestLiveTUI(t *testing.T) {
 			terminal.Close()
 		}()
 		screen := vt10x.New(vt10x.WithSize(columns, rows), vt10x.WithWriter(terminal))
-		go io.Copy(screen, terminal) //nolint:errcheck // ends when the terminal closes
+		go draw(screen, terminal)
 		press := func(keys string) {
 			s.Expect(io.WriteString(terminal, keys)).Error().NotTo(HaveOccurred())
 		}
@@ -40,4 +41,15 @@ func TestLiveTUI(t *testing.T) {
 		s.Eventually(screen.String).Should(ContainSubstring("the tool said 42"))
 		s.Expect(s.outcomes()).To(Equal([]control.Outcome{control.Finished}))
 	})
+}
+
+// draw ends when the terminal closes. io.Copy would end sooner and freeze the screen:
+// a read may stop inside a character, which the emulator answers with a short write.
+func draw(screen vt10x.Terminal, terminal io.Reader) {
+	output := bufio.NewReader(terminal)
+	for {
+		if screen.Parse(output) != nil {
+			return
+		}
+	}
 }
