@@ -38,8 +38,9 @@ live: live-subset $(SEATCHECK) $(OLDER1) $(OLDER2)
 	$(SEATCHECK) run --tier live $(call real,$(OPENCODE1) $(OPENCODE2))
 	$(SEATCHECK) run --tier live $(call real,$(OLDER1) $(OLDER2)) batch session env
 
+# One package at a time: each of them keeps two cores busy with real OpenCode.
 live-subset: $(OPENCODE1) $(OPENCODE2) node_modules
-	go test -tags live -vet=off -run '^TestLive' $(shell grep -rl '^func TestLive' --include='*_test.go' --exclude-dir=node_modules . | xargs -n1 dirname | sort -u)
+	go test -tags live -vet=off -p 1 -run '^TestLive' $(shell grep -rl '^func TestLive' --include='*_test.go' --exclude-dir=node_modules . | xargs -n1 dirname | sort -u)
 
 bench: $(OPENCODE1) $(OPENCODE2) node_modules
 	go test -tags live -p 1 -run '^$$' -bench . -timeout 1h ./...

@@ -13,24 +13,14 @@ import (
 	"github.com/seatcheck/seatcheck/internal/testtools"
 )
 
-func onRealOpenCode(tb testing.TB) []string {
-	tb.Helper()
-	return []string{
-		"--tier", "live",
-		"--opencode", testtools.OpenCode(tb, fakeopencode.Version1),
-		"--opencode", testtools.OpenCode(tb, fakeopencode.Version2),
-	}
-}
-
-// TestLiveSubset carries real messages through real OpenCode. `make live` runs all the rest.
-func TestLiveSubset(t *testing.T) {
-	subset := []string{"batch/wake", "batch/failed-turn", "env/no-secrets", "launch/tui-real", "models/catalog", "v1/tools/two-seats"}
-	run(t, testtools.Build(t, "seatcheck"), append(onRealOpenCode(t), subset...)...)
-}
-
 // BenchmarkWake times one scenario, set-up included, in the virtual tier and on real OpenCode.
 func BenchmarkWake(b *testing.B) {
-	seatcheck, live := testtools.Build(b, "seatcheck"), onRealOpenCode(b)
+	seatcheck := testtools.Build(b, "seatcheck")
+	live := []string{
+		"--tier", "live",
+		"--opencode", testtools.OpenCode(b, fakeopencode.Version1),
+		"--opencode", testtools.OpenCode(b, fakeopencode.Version2),
+	}
 	for _, line := range []string{"v1", "v2"} {
 		b.Run(line, func(b *testing.B) {
 			var virtualMS, liveMS []float64

@@ -40,9 +40,16 @@ func playLive(t *testing.T, patterns ...string) (histories []*history.History) {
 	return histories
 }
 
-func TestLiveFeatures(t *testing.T) {
+// subset is what CI has time to play on real OpenCode. `make live` plays the whole catalogue.
+var subset = []string{
+	"batch/wake", "batch/failed-turn", "env/no-secrets", "env/one-writer", "events/canaries", "events/reasoning-on-request",
+	"launch/tui-real", "models/catalog", "v1/tools/two-seats", "v2/mcpx/choice-outlives-restart",
+}
+
+// TestLiveSubset also holds every frame that the seats published to AG-UI's own schemas.
+func TestLiveSubset(t *testing.T) {
 	var frames bytes.Buffer
-	for _, h := range playLive(t, "events/canaries", "events/reasoning-on-request", "env/one-writer", "v2/mcpx/choice-outlives-restart") {
+	for _, h := range playLive(t, subset...) {
 		for _, e := range h.Where(history.Entry.IsFrame) {
 			frames.Write(e.Payload)
 			frames.WriteByte('\n')
