@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"time"
+
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -70,12 +72,14 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			chooseAttention(g, w, "focus")
 			w.Peer.Mention("team", "for you")
-			wakeTurn(g, w).Fail()
-			wakeTurn(g, w).Finish()
+			failing := wakeTurn(g, w)
+			// The history may learn of the failure late, which would make the delay look short.
+			before := time.Now()
+			failing.Fail()
+			again := wakeTurn(g, w)
+			g.Expect(time.Since(before)).To(BeNumerically(">=", w.Moment/4), "the wake waits out a retry delay")
+			again.Finish()
 			noTurnFollows(g, w)
-
-			failed, again := w.Seat.Entries(history.TurnEnded)[1], last(w.Seat.Entries(history.TurnStarted))
-			g.Expect(again.At-failed.At).To(BeNumerically(">=", w.Moment/4), "the wake waits out a retry delay")
 		},
 	},
 	Scenario{

@@ -101,26 +101,8 @@ var _ = add(
 			runsOnce(g, w, dm)
 		},
 	},
-	Scenario{
-		Name:  "batch/stranded-by-a-stop",
-		Rules: []Rule{"batch.carried"},
-		Needs: Fake,
-		Run: func(g Gomega, w *World) {
-			dm, human := overtakenByHuman(g, w)
-			human.Stop()
-			runsOnce(g, w, dm)
-		},
-	},
-	Scenario{
-		Name:  "batch/stranded-by-a-failure",
-		Rules: []Rule{"batch.carried"},
-		Needs: Fake,
-		Run: func(g Gomega, w *World) {
-			dm, human := overtakenByHuman(g, w)
-			human.Fail()
-			runsOnce(g, w, dm)
-		},
-	},
+	strandedBy("batch/stranded-by-a-stop", (*rig.Turn).Stop),
+	strandedBy("batch/stranded-by-a-failure", (*rig.Turn).Fail),
 	Scenario{
 		Name:  "batch/accepted-not-run",
 		Rules: []Rule{"batch.carried", "batch.reconcile"},
@@ -154,6 +136,20 @@ var _ = add(
 		},
 	},
 )
+
+// strandedBy ends a typed turn before it has taken in the submission that landed in it.
+func strandedBy(name string, end func(*rig.Turn)) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{"batch.carried"},
+		Needs: Fake,
+		Run: func(g Gomega, w *World) {
+			dm, human := overtakenByHuman(g, w)
+			end(human)
+			runsOnce(g, w, dm)
+		},
+	}
+}
 
 // replayWithoutPosition sends the last 2.x end again, with no log position, to every subscriber.
 func replayWithoutPosition(w *World) {

@@ -118,6 +118,7 @@ var _ = add(
 
 			w.Peer.Resend(request)
 			w.Eventually(request.Turns).Within(w.AckWait / 4).Should(HaveLen(2))
+			g.Expect(request).NotTo(BeRedelivered(), "the copy must wake the seat, and not the broker's redelivery")
 			turn := w.Host.NextTurn()
 			g.Expect(turn).To(CarryOnly(request))
 			finishAndAck(g, w, turn, request)
@@ -208,7 +209,7 @@ var _ = add(
 func runsWhenTurnEnds(g Gomega, w *World, endTurn func()) {
 	dm := queued(g, w, w.Peer.DM("next"))
 	endTurn()
-	w.Eventually(dm).Within(w.Moment).Should(BeCarried())
+	beforeRedelivery(g, w, dm, w.Moment, BeCarried())
 	finishAndAck(g, w, w.Host.NextTurn(), dm)
 }
 

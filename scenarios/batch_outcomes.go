@@ -38,6 +38,8 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			dm, turn := carriedDM(g, w, "the provider is down")
 			turn.Begin(script.Step{Fail: &script.Failure{Status: http.StatusInternalServerError}})
+			w.Eventually(func() []control.Entry { return w.Host.Journal(control.KindEvent) }).Should(
+				ContainElement(Or(HaveField("Name", "session.retry.scheduled"), HaveField("Data", ContainSubstring(`"retry"`)))), "The host must announce its next try")
 			w.Pass(w.Moment / 4)
 			g.Expect(dm).NotTo(BeAcked())
 			w.Host.Interrupt("")
@@ -149,7 +151,7 @@ var _ = add(
 
 // ackedForGood checks that a message is acked after the one turn that it has had.
 func ackedForGood(g Gomega, w *World, m *rig.Message) {
-	w.Eventually(m).Within(w.AckWait/2).Should(BeAcked(), "the ack must not wait for a redelivery")
+	beforeRedelivery(g, w, m, w.AckWait/2, BeAcked())
 	w.Pass(2 * w.Moment)
 	g.Expect(m.Turns()).To(HaveLen(1), "%s must not run again", m)
 }

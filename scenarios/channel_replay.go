@@ -28,7 +28,7 @@ var _ = add(
 			w.Peer.Post("unregistered", "not kept by default")
 			kept := w.Peer.Post("on", "kept")
 			w.Seat.Join()
-			g.Expect(pulled(humanTurn(g, w))).To(Equal(namesOf(kept)))
+			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(kept)))
 		},
 	},
 	Scenario{
@@ -40,7 +40,7 @@ var _ = add(
 			recent := w.Peer.Post("team", "recent enough")
 			w.Pass(40 * time.Minute)
 			w.Seat.Join()
-			g.Expect(pulled(humanTurn(g, w))).To(Equal(namesOf(recent)))
+			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(recent)))
 		},
 	},
 	Scenario{
@@ -50,7 +50,7 @@ var _ = add(
 			above := w.Peer.Post("team", "the second")
 			w.Seat.Env["COTAL_BACKFILL_FLOOR"] = "1"
 			w.Seat.Join()
-			g.Expect(pulled(humanTurn(g, w))).To(Equal(namesOf(above)))
+			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(above)))
 		},
 	},
 	Scenario{
@@ -71,11 +71,12 @@ var _ = add(
 	Scenario{
 		Name: "channel/no-backfill-on-reconnect", Rules: []Rule{"channel.replay", "mesh.reconnect"}, Seat: onTeam,
 		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "the first join is complete")
 			w.Link.Cut()
 			missed := w.Peer.Post("team", "posted while the link was down")
 			w.Link.Mend()
 			awaitRebinding(w, missed.Entries(history.Sent)[0].Step, "#team")
-			g.Expect(pulled(humanTurn(g, w))).To(BeEmpty())
+			g.Expect(pulledOnceReading(g, w)).To(BeEmpty())
 		},
 	},
 )
@@ -97,6 +98,13 @@ func backfillsAtBoot(g Gomega, w *World) {
 // pulled calls cotal_inbox, and names the messages that it shows.
 func pulled(turn *rig.Turn) string {
 	return strings.Join(history.Marked(turn.Call("cotal_inbox", noArguments)), " ")
+}
+
+// pulledOnceReading is pulled in a DM's turn. A seat that takes DMs is past its
+// backfill, which one that has only just appeared need not be.
+func pulledOnceReading(g Gomega, w *World) string {
+	_, turn := carriedDM(g, w, "what did you miss?")
+	return pulled(turn)
 }
 
 func namesOf(messages ...*rig.Message) string {

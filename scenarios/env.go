@@ -127,7 +127,7 @@ func commandWaitsForPut(g Gomega, w *World, put *rig.Gate, session string) {
 		return false
 	}
 	w.Await("the session's PUT", func() bool { return runCommand() || len(put.Parked()) > 0 })
-	g.Expect(w.Until(w.Moment, runCommand)).To(BeFalse(), "no command may run while the PUT is on its way")
+	g.Expect(w.Watch(w.Moment, runCommand)).To(BeFalse(), "no command may run while the PUT is on its way")
 
 	put.Open()
 	w.Await("the command to run", runCommand)
@@ -138,7 +138,7 @@ func shellsSeeNoSecret(g Gomega, w *World) {
 	_, turn := carriedDM(g, w, "run a command")
 	for _, variables := range []map[string]string{turn.Environment(), turn.Subagent("run one too").Environment()} {
 		g.Expect(variables).To(HaveKey("PATH"))
-		g.Expect(variables).NotTo(ContainElement(Or(ContainSubstring(rig.Password), ContainSubstring(brokerToken))))
+		g.Expect(variables).NotTo(ContainElement(Or(ContainSubstring(w.Host.Password), ContainSubstring(brokerToken))))
 		// The connector's own tokens have values that only it knows.
 		g.Expect(variables).NotTo(HaveKeyWithValue(MatchRegexp("TOKEN|PASSWORD|SECRET"), Not(BeEmpty())))
 	}

@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"bytes"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -39,7 +41,8 @@ var _ = add(
 			awaitRuns(w, finishedRun("Once."), finishedRun("Next."))
 		},
 	},
-	Scenario{Name: "events/crash-before-send", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeSend, 0)},
+	// Behind a cut link nothing shows when the seat has logged a turn, so that takes virtual time.
+	Scenario{Name: "events/crash-before-send", Rules: []Rule{"events.durable"}, Needs: VirtualTime, Run: crashesAt(beforeSend, 0)},
 	Scenario{Name: "events/crash-in-flight", Rules: []Rule{"events.durable"}, Run: crashesAt(inFlight, 0)},
 	Scenario{Name: "events/crash-before-ack", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeAck, 0)},
 	Scenario{Name: "events/crash-long-before-restart", Rules: []Rule{"events.durable"}, Needs: VirtualTime, Run: crashesAt(beforeAck, pastDedupe)},
@@ -120,7 +123,7 @@ var _ = add(
 		Seat: rig.SeatSpec{Env: eventsRequired, Args: []string{"--no-events"}},
 		Run: func(g Gomega, w *World) {
 			// A seat that will not publish may refuse to start. It may not run without.
-			if joinsOrEnds(w) {
+			if joinsOrEnds(w, w.Seat) {
 				handledDM(g, w, "hello")
 				awaitRuns(w, finishedRun(rig.Answer))
 			} else {
@@ -132,7 +135,7 @@ var _ = add(
 		Name: "events/required-without-grant", Rules: []Rule{"events.arming"}, Manual: true,
 		Seat: rig.SeatSpec{Env: map[string]string{"COTAL_EVENTS_REQUIRED": "1", "COTAL_ALLOW_PUBLISH": "team"}},
 		Run: func(g Gomega, w *World) {
-			g.Expect(joinsOrEnds(w)).To(BeFalse(), "The seat must refuse to start")
+			g.Expect(joinsOrEnds(w, w.Seat)).To(BeFalse(), "The seat must refuse to start")
 			g.Expect(w.Seat.ExitCode()).To(Equal(1))
 			g.Expect(w.Seat.Entries(history.LinkUp)).To(BeEmpty())
 		},
@@ -150,18 +153,38 @@ var _ = add(
 	},
 )
 
-func beforeSend(w *World) { w.Link.Cut() }
-func inFlight(w *World)   { w.Link.Lose(w.Seat.IsFrame) }
-func beforeAck(w *World)  { w.Link.LoseAnswers(w.Seat.IsFrame) }
+// A stall plays the turn "Stalled.", and returns once its run has come as far as the stall lets it.
+type stall func(*World)
 
-// crashesAt kills a seat whose next frame has come as far as stall lets it, and starts it again after a while.
-func crashesAt(stall func(*World), downtime time.Duration) func(Gomega, *World) {
+func beforeSend(w *World) {
+	w.Link.Cut()
+	typedTurn(w, "Stalled.")
+	w.Pass(w.Moment)
+}
+
+func inFlight(w *World)  { stallsClose(w, w.Link.Lose) }
+func beforeAck(w *World) { stallsClose(w, w.Link.LoseAnswers) }
+
+// stallsClose loses the frame that closes the run, or its answer. A frame is logged
+// before it is sent, so once the link has seen that one, the whole run must survive.
+func stallsClose(w *World, lose func(func(rig.Packet) bool)) {
+	var seen atomic.Bool
+	lose(func(p rig.Packet) bool {
+		closes := w.Seat.IsFrame(p) && bytes.Contains(p.Payload, []byte(history.RunFinished))
+		seen.CompareAndSwap(false, closes)
+		return closes
+	})
+	typedTurn(w, "Stalled.")
+	w.Await("the frame that closes the run", seen.Load)
+	w.RollCall()
+}
+
+// crashesAt kills a seat whose frames have stalled, and starts it again after a while.
+func crashesAt(stalled stall, downtime time.Duration) func(Gomega, *World) {
 	return func(_ Gomega, w *World) {
 		typedTurn(w, "Before.")
 		awaitRuns(w, finishedRun("Before."))
-		stall(w)
-		typedTurn(w, "Stalled.")
-		w.Pass(w.Moment)
+		stalled(w)
 		w.Seat.Crash()
 		w.Pass(downtime)
 		w.Link.Mend()
@@ -178,10 +201,4 @@ func meetsSecondWriter(g Gomega, w *World) {
 	w.Seat.ExcuseFrames()
 	g.Expect(w.Broker.JetStream.Publish(w.Context(), w.Seat.EventSubject(), []byte("{}"))).Error().NotTo(HaveOccurred())
 	w.Host.Type("go on")
-}
-
-func joinsOrEnds(w *World) (joined bool) {
-	w.Seat.Start()
-	w.Until(w.Readiness, func() bool { return w.Seat.Joined() || !w.Seat.Running() })
-	return w.Seat.Joined()
 }

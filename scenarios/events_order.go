@@ -102,8 +102,11 @@ var _ = add(
 			w.Host.AwaitIdle()
 			var typed []string
 			for range 3 {
-				typed = append(typed, w.Host.Type("one more").Name)
-				w.Pass(w.Moment / 2)
+				prompt := w.Host.Type("one more")
+				typed = append(typed, prompt.Name)
+				w.Eventually(prompt.Submissions).Should(HaveLen(1))
+				// A seat that lets the prompt through has it stored. One that holds it shows nothing.
+				w.Watch(w.Moment, func() bool { return len(prompt.Entries(history.Stored)) > 0 })
 			}
 			reads.Open()
 			w.Host.FinishTurns()
@@ -137,7 +140,7 @@ func typedDuringClose(g Gomega, w *World, end func(*rig.Turn)) {
 	reads.Await()
 	w.Host.AwaitIdle()
 	w.Host.Type("and now this")
-	if !w.Until(w.Moment, func() bool { return len(w.Host.Turns()) > 0 }) {
+	if !w.Watch(w.Moment, func() bool { return len(w.Host.Turns()) > 0 }) {
 		reads.Open()
 	}
 	w.Host.NextTurn().FinishWith(script.Step{Text: "Next."})

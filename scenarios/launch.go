@@ -18,6 +18,13 @@ func refusedLaunch(g Gomega, w *World, seat *rig.Seat) string {
 	return awaitRefusal(g, w, seat)
 }
 
+// joinsOrEnds starts a seat, and waits until it has done either.
+func joinsOrEnds(w *World, seat *rig.Seat) (joined bool) {
+	seat.Start()
+	w.Await("the seat to join or to exit", func() bool { return seat.Joined() || !seat.Running() })
+	return seat.Joined()
+}
+
 func awaitRefusal(g Gomega, w *World, seat *rig.Seat) string {
 	w.Await("the launch to be refused", func() bool { return !seat.Running() || seat.Joined() })
 	g.Expect(seat.Entries(history.Presence)).To(BeEmpty(), "The launch was to be refused, but the seat joined.")
@@ -34,7 +41,7 @@ func expectNothingRuns(w *World, seat *rig.Seat) {
 
 // expectServerGone asks for the seat's own session, as another scenario's server may have taken the port.
 func expectServerGone(w *World) {
-	w.Eventually(func() int { return statusWith(w, rig.Password) }).Within(killGrace).
+	w.Eventually(func() int { return statusWith(w, w.Host.Password) }).Within(killGrace).
 		Should(Not(Equal(http.StatusOK)), "The server goes on serving a seat that has ended.")
 }
 
@@ -134,11 +141,11 @@ var _ = add(
 	Scenario{
 		Name: "launch/password-supplied", Rules: []Rule{"launch.password"},
 		Run: func(g Gomega, w *World) {
-			g.Expect(statusWith(w, rig.Password)).To(Equal(http.StatusOK))
+			g.Expect(statusWith(w, w.Host.Password)).To(Equal(http.StatusOK))
 			g.Expect(statusWith(w, "a-guess")).To(Equal(http.StatusUnauthorized))
 			g.Expect(statusWith(w, "")).To(Equal(http.StatusUnauthorized))
 			w.Seat.Stop()
-			g.Expect(w.Seat.Output()).NotTo(ContainSubstring(rig.Password))
+			g.Expect(w.Seat.Output()).NotTo(ContainSubstring(w.Host.Password))
 		},
 	},
 	Scenario{
@@ -171,8 +178,8 @@ var _ = add(
 		Name: "launch/password-of-the-tui", Rules: []Rule{"launch.password"}, Needs: Processes, Manual: true,
 		Run: func(g Gomega, w *World) {
 			opencode, tui := joinWithTUI(g, w, "hold")
-			g.Expect(tui.Env).To(HaveKeyWithValue(passwordVariable, rig.Password))
-			g.Expect(append(tui.Args, opencode.Await(rig.ForServer).Args...)).NotTo(ContainElement(ContainSubstring(rig.Password)),
+			g.Expect(tui.Env).To(HaveKeyWithValue(passwordVariable, w.Host.Password))
+			g.Expect(append(tui.Args, opencode.Await(rig.ForServer).Args...)).NotTo(ContainElement(ContainSubstring(w.Host.Password)),
 				"Any user of the machine can read a command line.")
 		},
 	},

@@ -158,9 +158,11 @@ var _ = add(
 		g.Expect(server.Recorded).To(ConsistOf(strconv.Itoa(server.PID)), "The server is on record from its first instruction.")
 
 		w.Seat.KillConnector()
-		// A connector may also take its server with it.
-		if outlived := !w.Until(w.Moment, func() bool { return len(processOf(w.Seat, server)) == 0 }); outlived {
-			refusedLaunch(g, w, w.Seat.Twin())
+		next := w.Seat.Twin()
+		if joinsOrEnds(w, next) {
+			g.Expect(processOf(w.Seat, server)).To(BeEmpty(), "The next launch may run only if the connector took its server with it.")
+		} else {
+			awaitRefusal(g, w, next)
 		}
 	}),
 
@@ -195,7 +197,7 @@ var _ = add(
 		w.Await("the launcher to read the records", func() bool { return first.Reached() || w.Seat.Joined() || !w.Seat.Running() })
 		g.Expect(os.RemoveAll(recordPath(w, recordNamed("7")))).To(Succeed())
 		second.Start()
-		w.Until(2*w.Moment, func() bool { return len(recordedPIDs(w)) > 0 })
+		w.Watch(2*w.Moment, func() bool { return len(recordedPIDs(w)) > 0 })
 		first.Answer(strconv.Itoa(deadPID(w)))
 		expectOneRuns(g, w)
 	}),

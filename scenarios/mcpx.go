@@ -61,7 +61,7 @@ var _ = add(
 			w.Seat.Join()
 			dm, turn := carriedDM(g, w, "run a command")
 			g.Expect(turn.Environment()).To(And(
-				HaveKeyWithValue("MCPX_SESSION_ID", turn.Session), HaveKeyWithValue("EDITOR", "ed"), HaveKey("PATH"), Not(ContainElement(rig.Password))))
+				HaveKeyWithValue("MCPX_SESSION_ID", turn.Session), HaveKeyWithValue("EDITOR", "ed"), HaveKey("PATH"), Not(ContainElement(w.Host.Password))))
 			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on only"))
 			g.Expect(toolsLike(turn, "mcpx_")).To(ContainElement("mcpx_exec"))
 			g.Expect(daemon.Bodies(execRoute)).To(HaveExactElements(ContainSubstring(turn.Session)))

@@ -104,9 +104,10 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			hidden := w.Seat.StartDaemon(rig.DaemonSpec{Hidden: true})
 			ran := filepath.Join(w.Seat.Dir, "ran")
-			binary := w.Seat.WriteFile(filepath.Join(rig.BinFolder, "mcpx"), fmt.Sprintf(
-				"#!/bin/sh\necho \"$*\" >'%s'\necho 'a warning {\"running\":true,\"socket\":\"%s\"}'\nexit 3\n", ran, hidden.Socket()))
-			g.Expect(os.Chmod(binary, 0o700)).To(Succeed())
+			bin := filepath.Join(w.Seat.Dir, rig.BinFolder)
+			g.Expect(os.MkdirAll(bin, 0o700)).To(Succeed())
+			g.Expect(rig.WriteExecutable(filepath.Join(bin, "mcpx"), fmt.Sprintf(
+				"#!/bin/sh\necho \"$*\" >'%s'\necho 'a warning {\"running\":true,\"socket\":\"%s\"}'\nexit 3\n", ran, hidden.Socket()))).To(Succeed())
 
 			turn := mcpxTurn(w, "TOOLS=1")
 			turn.Call("mcpx_discover", arguments{})

@@ -1,12 +1,17 @@
 package scenarios
 
 import (
+	"time"
+
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
+
+// answerPatience is how long Cotal gives the host to answer a submission.
+const answerPatience = 10 * time.Second
 
 var managed = rig.SeatSpec{Managed: true}
 
@@ -30,7 +35,9 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			busy := humanTurn(g, w)
 			task := w.Manager.Offer("when you are free")
+			w.Await("the seat to ask for its turns", w.Manager.Asked)
 			w.Pass(w.Moment)
+			g.Expect(task.Submissions()).To(BeEmpty(), "%s must wait for the open turn", task)
 			busy.Finish()
 
 			turn := w.Host.NextTurn()
@@ -122,10 +129,15 @@ func beforeTheAnswer(name string, rule Rule, line int, report string, happen fun
 			task := w.Manager.Offer("summarise the log")
 			answer.Await()
 			happen(w, w.Host.NextTurn())
-			w.Pass(w.Moment)
-
-			answer.Open()
-			w.Pass(w.Moment)
+			if report == "unconfirmed" {
+				// A seat may report at once, or only when the answer comes. That must come before it gives up waiting.
+				w.Watch(answerPatience/2, func() bool { return len(task.Reports()) > 0 })
+				answer.Open()
+			} else {
+				w.Pass(w.Moment)
+				answer.Open()
+				awaitConfirmation(g, w, task)
+			}
 			w.Host.FinishTurns()
 			settlesAs(g, w, task, report)
 		},

@@ -119,7 +119,7 @@ func awaitRebinding(w *World, step int, further ...string) {
 		w.Await("the seat to read "+source+" on a new connection", func() bool { return bound(w, step, source) })
 	}
 	// The link shows a subscription or a pull before the broker has acted on it.
-	w.Pass(w.Moment)
+	w.RollCall()
 }
 
 func bound(w *World, step int, source string) bool {

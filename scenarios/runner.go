@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -98,15 +99,16 @@ func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
 			joined()
 		})
 	}
+	var judged *history.History
 	failure := rig.Catch(func() {
 		if !s.Manual {
 			w.Seat.Join()
 		}
 		s.Run(gomega.NewGomega(func(message string, _ ...int) { rig.Fail("%s", message) }), w)
 		w.Heal()
-		r.awaitFrames(w)
+		judged = r.awaitFrames(w)
 	})
-	result := r.judge(s, w.History(), failure)
+	result := r.judge(s, cmp.Or(judged, w.History()), failure)
 	for _, seat := range w.Seats() {
 		result.Output += seat.Output()
 	}
@@ -114,16 +116,19 @@ func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
 }
 
 // awaitFrames lets a healed seat's event plane catch up. If it does not, runs-true says what is missing.
-func (r Runner) awaitFrames(w *World) {
+// It returns the history that was found complete, as in real time a later one may owe frames again.
+func (r Runner) awaitFrames(w *World) (h *history.History) {
 	for _, seat := range w.Seats() {
 		// A seat may be on another line than its scenario, where the connector has no event plane.
 		if seat.Line != w.Line && !r.Claims.Asks("events.runs", seat.Line) {
 			seat.ExcuseFrames()
 		}
 	}
-	if r.Claims.Asks("events.runs", w.Line) {
-		w.Until(2*w.AckWait+w.Slack, func() bool { return !invariant.FramesOwed(w.History()) })
-	}
+	w.Until(2*w.AckWait+w.Slack, func() bool {
+		h = w.History()
+		return !r.Claims.Asks("events.runs", w.Line) || !invariant.FramesOwed(h)
+	})
+	return h
 }
 
 func (r Runner) judge(s Scenario, h *history.History, failure *rig.Failure) Result {

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"net/http"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -76,6 +77,14 @@ func staysHeld(g Gomega, w *World, m *rig.Message) {
 	w.Pass(w.Moment)
 	g.Expect(m).NotTo(BeAcked())
 	g.Expect(m).NotTo(BeNaked())
+}
+
+// beforeRedelivery checks that a message comes to match, within the limit and before the broker delivers it again.
+// Under a short ack wait, the limit alone could not tell: its slack is longer than that.
+func beforeRedelivery(g Gomega, w *World, m *rig.Message, limit time.Duration, matcher OmegaMatcher) {
+	deliveries := len(m.Deliveries())
+	w.Eventually(m).Within(limit).Should(matcher)
+	g.Expect(m.Deliveries()).To(HaveLen(deliveries), "the seat must not wait for a redelivery of %s", m)
 }
 
 // last is the latest of some entries.

@@ -136,15 +136,21 @@ var _ = add(
 		Name: "stop/reload", Rules: []Rule{"stop.dispose"}, Line: 2, Seat: rig.SeatSpec{Persona: "You count sheep."},
 		Run: func(g Gomega, w *World) {
 			handledDM(g, w, "before")
-			w.Host.Dispose()
-			if w.Pass(2 * w.Moment); !w.Seat.Running() {
-				departs(g, w)
-				return
+			w.Await("the host to answer the reload", w.Host.Dispose())
+			// The seat may end instead, at any point of what follows.
+			dm := w.Peer.DM("after")
+			w.Await("a turn, or the seat to end", func() bool { return len(w.Host.Turns()) > 0 || !w.Seat.Running() })
+			hooked := And(HaveField("SystemPrompt()", ContainSubstring(w.Seat.Persona)), HaveField("Tools", ContainElement(HaveField("Name", "cotal_dm"))))
+			for _, turn := range w.Host.Turns() {
+				if whole, _ := hooked.Match(turn); !whole {
+					w.Await("the seat to end, as its turn lacks the persona or the tools", func() bool { return !w.Seat.Running() })
+				}
 			}
-			dm, turn := carriedDM(g, w, "after")
-			g.Expect(turn.SystemPrompt()).To(ContainSubstring(w.Seat.Persona))
-			g.Expect(turn.Tools).To(ContainElement(HaveField("Name", "cotal_dm")))
-			finishAndAck(g, w, turn, dm)
+			w.Host.FinishTurns()
+			w.Await("an ack, or the seat to end", func() bool { return len(dm.Entries(history.Acked)) > 0 || !w.Seat.Running() })
+			if !w.Seat.Running() {
+				departs(g, w)
+			}
 		},
 	},
 	Scenario{

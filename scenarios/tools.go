@@ -168,7 +168,10 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			turn := humanTurn(g, w)
 			w.Link.Cut()
-			status := func() string { return turn.Call("cotal_connection_status", noArguments) }
+			status := func() string {
+				w.Pass(w.Moment / 4) // or each call would prompt the next, and virtual time would stand still
+				return turn.Call("cotal_connection_status", noArguments)
+			}
 			w.Eventually(status).Should(MatchRegexp("disconnected|connecting|degraded"))
 			w.Link.Mend()
 			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step)

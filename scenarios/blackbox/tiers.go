@@ -23,7 +23,7 @@ type cost struct {
 }
 
 var costs = map[rig.Tier]cost{
-	rig.Processes: {memory: 80 << 20, shortAckWait: 6 * time.Second},
+	rig.Processes: {memory: 80 << 20, shortAckWait: 12 * time.Second},
 	rig.Live:      {memory: 700 << 20, shortAckWait: 20 * time.Second},
 }
 

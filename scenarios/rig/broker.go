@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,9 @@ import (
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
+
+// answerLimit replaces the few seconds that NATS allows for a login, a write or an answer, which a busy machine can exceed.
+const answerLimit = time.Minute
 
 // BrokerSpec describes a broker. The zero value is an open one with the space's streams in memory.
 type BrokerSpec struct {
@@ -56,6 +60,7 @@ func StartBroker(dir string, spec BrokerSpec) (*Broker, error) {
 func (b *Broker) start() {
 	options := &server.Options{DontListen: true, JetStream: true, NoSigs: true, NoLog: true, StoreDir: b.dir}
 	options.MaxClosedClients = 1 // or a shared broker keeps ten thousand for its monitor
+	options.AuthTimeout, options.WriteDeadline = answerLimit.Seconds(), answerLimit
 	if b.spec.Configure != nil {
 		b.spec.Configure(options)
 	}
@@ -67,11 +72,16 @@ func (b *Broker) start() {
 		defer b.mu.Unlock()
 		b.server = started
 	}()
-	b.Conn = must(nats.Connect("", append(b.spec.Login, nats.InProcessServer(started), nats.NoReconnect())...))
-	b.JetStream = must(jetstream.New(b.Conn, jetstream.WithDefaultTimeout(time.Minute)))
+	b.Conn, b.JetStream = b.connect("", nats.InProcessServer(started), nats.NoReconnect())
 	if !b.spec.Bare {
 		b.createSpace()
 	}
+}
+
+// connect opens one of the rig's own connections.
+func (b *Broker) connect(url string, options ...nats.Option) (*nats.Conn, jetstream.JetStream) {
+	conn := must(nats.Connect(url, slices.Concat(b.spec.Login, options, []nats.Option{nats.Timeout(answerLimit)})...))
+	return conn, must(jetstream.New(conn, jetstream.WithDefaultTimeout(answerLimit)))
 }
 
 // Close shuts the broker down.

@@ -103,7 +103,6 @@ func (d *Daemon) Start() {
 	server := &http.Server{Handler: http.HandlerFunc(d.serve), ReadHeaderTimeout: time.Minute}
 	d.server, d.listener = server, listener
 	d.world.Go(func() { _ = server.Serve(listener) })
-
 }
 
 // Stop ends the daemon as a crash would: its info file stays.

@@ -46,8 +46,12 @@ func (g *Gate) Parked() []control.Parked {
 
 // Await waits until some work is parked at the gate, and returns the oldest.
 func (g *Gate) Await() control.Parked {
-	g.host.world.Await("work to reach the gate", func() bool { return len(g.Parked()) > 0 })
-	return g.Parked()[0]
+	var parked []control.Parked
+	g.host.world.Await("work to reach the gate", func() bool {
+		parked = g.Parked()
+		return len(parked) > 0
+	})
+	return parked[0]
 }
 
 // Release waits for work at the gate and lets the oldest go on, as the verdict says.

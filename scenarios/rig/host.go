@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ import (
 
 // Host is a seat's OpenCode, as a user at its TUI and its model see it.
 type Host struct {
-	// Password is the one that the rig logs in with.
+	// Password is the one that the rig supplies to the seat, and logs in with.
 	Password string
 
 	seat    *Seat
@@ -29,7 +30,11 @@ type Host struct {
 
 func newHost(s *Seat) *Host {
 	transport := &http.Transport{DialContext: s.world.Network.Dial, DisableKeepAlives: true}
-	h := &Host{Password: Password, seat: s, world: s.world, client: &http.Client{Transport: transport}}
+	h := &Host{Password: history.Planted + "server-password", seat: s, world: s.world, client: &http.Client{Transport: transport}}
+	if s.world.Tier != Virtual {
+		// Another world's server may get this one's port, and must not take its requests.
+		h.Password += "-" + rand.Text()
+	}
 	h.renew()
 	return h
 }
@@ -97,10 +102,16 @@ func (h *Host) Request(method, path string, body any) (status int, answer []byte
 }
 
 // Begin is [Host.Request] for a call whose answer may take a turn's time and does not matter.
-func (h *Host) Begin(method, path string, body any) {
+// It returns a test of whether the call is over.
+func (h *Host) Begin(method, path string, body any) (over func() bool) {
+	var ended atomic.Bool
 	request := h.newRequest(method, path, body)
-	h.world.Go(func() { h.send(request) })
+	h.world.Go(func() {
+		h.send(request)
+		ended.Store(true)
+	})
 	h.world.Settle()
+	return ended.Load
 }
 
 func (h *Host) newRequest(method, path string, body any) *http.Request {

@@ -33,6 +33,7 @@ type linkConn struct {
 	client, broker net.Conn
 	bound          map[string]bool
 	dropped        chan struct{}
+	pings          pings
 }
 
 // A rule loses the publishes that it matches, or only their answers.
@@ -99,23 +100,25 @@ func (l *Link) addRule(r *rule) {
 func (l *Link) sever(cut bool) {
 	l.mu.Lock()
 	l.cut = l.cut || cut
-	conns := slices.Clone(l.conns)
 	l.mu.Unlock()
-	for _, conn := range conns {
+	for _, conn := range l.connections() {
 		l.drop(conn)
 	}
+}
+
+func (l *Link) connections() []*linkConn {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.conns)
 }
 
 // drain waits until all that a client wrote before it ended has crossed the link.
 // A connection that outlives the client, in a process that it left behind, is not waited out.
 func (l *Link) drain() {
-	l.mu.Lock()
-	conns := slices.Clone(l.conns)
-	l.mu.Unlock()
-	for _, conn := range conns {
+	for _, conn := range l.connections() {
 		select {
 		case <-conn.dropped:
-		case <-time.After(l.world.Moment):
+		case <-time.After(l.world.Slack):
 		}
 	}
 }
@@ -178,7 +181,7 @@ func (l *Link) pump(conn *linkConn, from, to net.Conn) {
 			return
 		}
 		if l.passes(conn, packet) {
-			_, _ = to.Write(packet.raw)
+			conn.forward(to, packet)
 		}
 	}
 }

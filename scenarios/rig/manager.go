@@ -26,6 +26,8 @@ type Manager struct {
 	away  bool
 	rows  []turnRow
 	tasks map[string]string // a task's name by its goal id
+	// listings counts the seat's questions for its turns since the last offer.
+	listings int
 }
 
 type turnRow struct {
@@ -55,7 +57,7 @@ func (m *Manager) Offer(prompt string) *Message {
 	task := m.world.newMessage(history.Message{Kind: history.OnceTask, ID: goal, From: "manager", To: m.world.Seat.Name, Text: prompt})
 	payload := must(json.Marshal(map[string]any{"context": task.Text, "once": map[string]string{"spawner": PeerName}}))
 	m.rows = append(m.rows, turnRow{GoalID: goal, Payload: string(payload), AcceptedAt: time.Now().UnixMilli(), Once: true})
-	m.tasks[goal] = task.Name
+	m.tasks[goal], m.listings = task.Name, 0
 	m.mu.Unlock()
 	m.world.Record(history.Entry{Kind: history.Sent, Message: task.Name})
 	m.Notify()
@@ -67,6 +69,13 @@ func (m *Manager) Notify() {
 	seat := m.world.Seat
 	check(m.world.Broker.Conn.Publish(replySubject(seat.Principal()+"."+seat.UID+".turn-pending-notice-v1"), nil))
 	m.world.Settle()
+}
+
+// Asked reports whether the seat has asked for its turns since the last offer.
+func (m *Manager) Asked() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.listings > 0
 }
 
 // SetAway makes the manager answer nothing, or answer again. The history still shows what it is told.
@@ -147,6 +156,7 @@ func (m *Manager) answer(r managerRequest) any {
 		cluster := map[string]any{"digest": managerContract().cluster, "commands": turnCommands}
 		return map[string]any{"public": true, "descriptor": map[string]any{"endpoint": "manager", "owner": Owner, "clusters": []any{cluster}}}
 	case "turn-pending":
+		m.listings++
 		return map[string]any{"turns": append([]turnRow{}, m.rows...), "notices": true}
 	case "turn-yield":
 		return m.settle(r.Args.GoalID, r.Args.Status, "succeeded")

@@ -20,7 +20,8 @@ func (w *World) AddMember(principal, name, role string) {
 	must(w.Broker.JetStream.Publish(w.ctx, PresencePrefix+principal, entry()))
 	conn := w.Broker.Conn
 	w.Go(func() {
-		for beats := time.Tick(PresenceTTL / 3); ; {
+		// Frequent beats let the entry outlast a stall of nearly its whole life.
+		for beats := time.Tick(PresenceTTL / 12); ; {
 			select {
 			case <-w.ctx.Done():
 				return

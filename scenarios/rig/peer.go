@@ -148,16 +148,22 @@ type Presence struct {
 
 // Sees reads a seat's entry from the broker. A seat that has none gives the zero Presence.
 func (p *Peer) Sees(seat *Seat) Presence {
-	// In real time a write is in the history a little before it is in the bucket.
-	if writes := seat.Entries(history.Presence); len(writes) > 0 && p.world.Tier != Virtual {
-		var last Presence
-		_ = json.Unmarshal(writes[len(writes)-1].Payload, &last) // what is no entry is not waited for
-		p.world.Until(5*p.world.Moment, func() bool {
-			stored := p.readPresence(seat)
-			return stored.TS > last.TS || reflect.DeepEqual(stored, last)
+	stored, writes := p.readPresence(seat), seat.Entries(history.Presence)
+	if len(writes) == 0 || p.world.Tier == Virtual {
+		return stored
+	}
+	// In real time a write is in the history a little before it is in the bucket,
+	// and an entry that has expired in a stall is back with the next heartbeat.
+	var last Presence
+	_ = json.Unmarshal(writes[len(writes)-1].Payload, &last) // what is no entry is not waited for
+	current := func() bool { return stored.TS > last.TS || reflect.DeepEqual(stored, last) }
+	if !current() {
+		p.world.Watch(PresenceTTL/2, func() bool {
+			stored = p.readPresence(seat)
+			return current()
 		})
 	}
-	return p.readPresence(seat)
+	return stored
 }
 
 func (p *Peer) readPresence(seat *Seat) Presence {

@@ -24,9 +24,9 @@ func (w *World) Rival(role string) *Rival {
 	r := &Rival{Name: "rival" + strconv.Itoa(w.rivals), world: w}
 	w.createRoleConsumer(role)
 	link := w.newLink(r.Name, func() {})
-	options := append([]nats.Option{nats.SetCustomDialer(dialer{w}), nats.MaxReconnects(-1), nats.ReconnectJitter(0, 0), nats.Timeout(w.Patience)}, w.Broker.spec.Login...)
-	r.conn = must(nats.Connect(link.Address(), options...))
-	consumer := must(must(jetstream.New(r.conn)).Consumer(w.ctx, TaskStream, "svc_"+role))
+	conn, streams := w.Broker.connect(link.Address(), nats.SetCustomDialer(dialer{w}), nats.MaxReconnects(-1), nats.ReconnectJitter(0, 0))
+	r.conn = conn
+	consumer := must(streams.Consumer(w.ctx, TaskStream, "svc_"+role))
 	consuming := must(consumer.Consume(func(m jetstream.Msg) { _ = m.Ack() }, jetstream.PullExpiry(time.Hour)))
 	w.Defer(func() {
 		consuming.Stop()

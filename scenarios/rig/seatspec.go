@@ -15,8 +15,6 @@ import (
 const (
 	DefaultName = "ada"
 	DefaultRole = "reviewer"
-	// Password is the server password that the rig supplies.
-	Password = "planted-server-password"
 )
 
 // The folders under a seat's own, in the process and live tiers.
@@ -83,7 +81,7 @@ func (s *Seat) environ() []string {
 		"COTAL_OPENCODE_HOME":      s.Dir,
 		"COTAL_WORKSPACE_ROOT":     s.Dir,
 		"COTAL_SERVE_HEADLESS":     "1",
-		"OPENCODE_SERVER_PASSWORD": Password,
+		"OPENCODE_SERVER_PASSWORD": s.Host.Password,
 	}
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
 	if s.lives == 1 && s.Boot != nil {

@@ -46,12 +46,12 @@ func (s *Seat) ShutDown() string {
 }
 
 // Dispose has the host unload its plugins, and does not wait. On 1.x that begins a
-// stop; on 2.x it is a reload, which the seat may survive.
-func (h *Host) Dispose() {
+// stop; on 2.x it is a reload, which the seat may survive. Its result is that of [Host.Begin].
+func (h *Host) Dispose() (over func() bool) {
 	entry := history.Entry{Kind: history.StopBegan, Seat: h.seat.Name, Detail: "dispose"}
 	if h.seat.Line == 2 {
 		entry.Kind, entry.Detail = history.Note, "the host reloads its location"
 	}
 	h.world.Record(entry)
-	h.Begin(http.MethodPost, h.OnLine("/instance/dispose", "/api/location/reload"), nil)
+	return h.Begin(http.MethodPost, h.OnLine("/instance/dispose", "/api/location/reload"), nil)
 }

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"testing/synctest"
@@ -18,7 +19,7 @@ type Waits struct {
 	Patience time.Duration
 	// Readiness is how long a seat may take to join.
 	Readiness time.Duration
-	// Moment is the window of a negative check on something that a seat would do at once.
+	// Moment is the window, for [World.Pass], of a negative check on something that a seat would do at once.
 	Moment time.Duration
 	// Slack is how late a clock may be read before the invariants object.
 	Slack time.Duration
@@ -46,14 +47,37 @@ func (w *World) Settle() {
 	}
 }
 
-// Pass lets time go by.
+// Pass lets time go by, as [World.Watch] does.
 func (w *World) Pass(d time.Duration) {
+	if w.Tier != Virtual {
+		w.Watch(d, func() bool { return false })
+		return
+	}
 	select {
 	case <-time.After(d):
 	case <-w.ctx.Done():
 		check(w.ctx.Err())
 	}
 	w.Settle()
+}
+
+// Watch gives the seats some time to make done hold, and reports whether it did. Real time
+// goes by in parts, with a [World.RollCall] around each, so that a stall of the
+// seat, its host or the rig makes the wait longer and does not use it up.
+func (w *World) Watch(d time.Duration, done func() bool) bool {
+	const parts = 4
+	if w.Tier == Virtual {
+		return w.Until(d, done)
+	}
+	ctx, cancel := context.WithTimeout(w.ctx, d+w.Slack)
+	defer cancel()
+	for range parts {
+		if w.rollCall(ctx); w.Until(d/parts, done) {
+			return true
+		}
+	}
+	w.rollCall(ctx)
+	return done()
 }
 
 // Until waits for done to hold, and reports whether it did within the limit.
