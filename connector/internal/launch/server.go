@@ -17,7 +17,7 @@ const (
 	loopback = "127.0.0.1"
 	// outputPatience bounds the wait for the last output, as a process that left
 	// the server's group can keep the pipe open.
-	outputPatience = 250 * time.Millisecond
+	outputPatience = time.Second
 )
 
 // Server is a running `opencode serve`.

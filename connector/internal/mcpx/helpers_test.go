@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	. "github.com/onsi/gomega"
 
@@ -42,8 +43,12 @@ type desk struct {
 	toasts []string
 }
 
-func newDesk(t *testing.T, line int) *desk {
-	return &desk{WithT: NewWithT(t), t: t, dir: t.TempDir(), line: line, storage: map[string][]byte{}}
+// atDesk runs a test in virtual time, where a busy machine cannot make a health check late.
+func atDesk(t *testing.T, line int, test func(*desk)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		test(&desk{WithT: NewWithT(t), t: t, dir: t.TempDir(), line: line, storage: map[string][]byte{}})
+	})
 }
 
 func (d *desk) Line() int                               { return d.line }

@@ -3,7 +3,6 @@ package mcpx
 import (
 	"maps"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -12,8 +11,7 @@ import (
 )
 
 func TestEachLevelAddsToTheOneBefore(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		d := newDesk(t, 1)
+	atDesk(t, 1, func(d *desk) {
 		d.daemon("a")
 		d.sessions = map[string]host.Session{
 			"child":  {Parent: "parent", Title: "Help", Directory: "/src/repo/sub", Version: "1.2.2", Created: time.Now().Add(-time.Second)},
@@ -23,7 +21,7 @@ func TestEachLevelAddsToTheOneBefore(t *testing.T) {
 		expect := func(level string, added map[string]string) {
 			maps.Copy(want, added)
 			d.attach("MCPX_PLUGIN_ENV=" + level)
-			d.Expect(d.variables(t.Context(), host.Shell{Session: "child", CallID: "c", Cwd: "/tmp"})).To(Equal(want))
+			d.Expect(d.variables(d.t.Context(), host.Shell{Session: "child", CallID: "c", Cwd: "/tmp"})).To(Equal(want))
 		}
 		expect("minimal", map[string]string{"MCPX_SESSION_ID": "child"})
 		expect("standard", map[string]string{
@@ -41,15 +39,17 @@ func TestEachLevelAddsToTheOneBefore(t *testing.T) {
 }
 
 func TestOddSessions(t *testing.T) {
-	d := newDesk(t, 1)
-	d.sessions = map[string]host.Session{"loop": {Parent: "loop", Created: time.Now().Add(time.Hour)}}
-	d.attach()
-	d.Expect(d.variables(t.Context(), host.Shell{Session: "loop"})).To(And(HaveKeyWithValue("MCPX_SESSION_DEPTH", "16"), Not(HaveKey("MCPX_SESSION_AGE_MS"))))
-	d.Expect(d.variables(t.Context(), host.Shell{})).To(And(HaveKeyWithValue("MCPX_SHELL_SEQ", "2"), Not(ContainElement("")), Not(HaveKey("MCPX_SESSION_ID"))))
+	atDesk(t, 1, func(d *desk) {
+		d.sessions = map[string]host.Session{"loop": {Parent: "loop", Created: time.Now().Add(time.Hour)}}
+		d.attach()
+		d.Expect(d.variables(d.t.Context(), host.Shell{Session: "loop"})).To(And(HaveKeyWithValue("MCPX_SESSION_DEPTH", "16"), Not(HaveKey("MCPX_SESSION_AGE_MS"))))
+		d.Expect(d.variables(d.t.Context(), host.Shell{})).To(And(HaveKeyWithValue("MCPX_SHELL_SEQ", "2"), Not(ContainElement("")), Not(HaveKey("MCPX_SESSION_ID"))))
+	})
 }
 
 func TestLine2HasNothingThatVaries(t *testing.T) {
-	d := newDesk(t, 2)
-	d.attach()
-	d.Expect(d.variables(t.Context(), host.Shell{Session: "ses"})).To(Equal(map[string]string{"MCPX_SESSION_ID": "ses", "MCPX_DIRECTORY": d.dir}))
+	atDesk(t, 2, func(d *desk) {
+		d.attach()
+		d.Expect(d.variables(d.t.Context(), host.Shell{Session: "ses"})).To(Equal(map[string]string{"MCPX_SESSION_ID": "ses", "MCPX_DIRECTORY": d.dir}))
+	})
 }

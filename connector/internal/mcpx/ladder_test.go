@@ -61,36 +61,36 @@ func TestRankDoesNotDependOnTheOrderFound(t *testing.T) {
 }
 
 func TestWhereDaemonsAreLookedFor(t *testing.T) {
-	d := newDesk(t, 1)
-	stray := d.write("h[1]/.local/state/mcpx/b.sock", "")
-	d.write("h[1]/.local/state/mcpx/daemon-1.json", "\ufeff{\r\n\"socket\": \"/a.sock\", \"startedAt\": \"soon\"\r\n}\r\n")
-	d.write("h[1]/.local/state/mcpx/daemon-2.json", `{"socket":"/a.sock"}`)
-	d.write("h[1]/.local/state/mcpx/daemon-3.json", `{"endpoint":"http://127.0.0.1:9"}`)
-	d.write("h[1]/.local/state/mcpx/daemon.json", fmt.Sprintf(`{"socket":%q}`, stray))
-	d.write("h[1]/.local/state/mcpx/other.json", `{"socket":"/c.sock"}`)
-	want := []any{Equal(target("unix:///a.sock")), Equal(parseTarget(stray))}
-	if runtime.GOOS != "windows" {
-		want = append(want, Equal(parseTarget(d.write(fmt.Sprintf("mcpx-%d/t.sock", os.Getuid()), ""))), Equal(parseTarget(d.write("run/mcpx/r.sock", ""))))
-	}
-	// Only root can give a file away.
-	if foreign := d.write("run/mcpx/foreign.sock", ""); os.Chown(foreign, os.Getuid()+1, -1) != nil {
-		d.Expect(os.Remove(foreign)).To(Succeed())
-	}
-	c, _ := loadConfig([]string{"HOME=" + filepath.Join(d.dir, "h[1]"), "TMPDIR=" + d.dir, "XDG_RUNTIME_DIR=" + filepath.Join(d.dir, "run")})
-	var found []target
-	for _, daemon := range c.announced() {
-		found = append(found, daemon.target)
-	}
-	d.Expect(found).To(HaveExactElements(want...))
+	atDesk(t, 1, func(d *desk) {
+		stray := d.write("h[1]/.local/state/mcpx/b.sock", "")
+		d.write("h[1]/.local/state/mcpx/daemon-1.json", "\ufeff{\r\n\"socket\": \"/a.sock\", \"startedAt\": \"soon\"\r\n}\r\n")
+		d.write("h[1]/.local/state/mcpx/daemon-2.json", `{"socket":"/a.sock"}`)
+		d.write("h[1]/.local/state/mcpx/daemon-3.json", `{"endpoint":"http://127.0.0.1:9"}`)
+		d.write("h[1]/.local/state/mcpx/daemon.json", fmt.Sprintf(`{"socket":%q}`, stray))
+		d.write("h[1]/.local/state/mcpx/other.json", `{"socket":"/c.sock"}`)
+		want := []any{Equal(target("unix:///a.sock")), Equal(parseTarget(stray))}
+		if runtime.GOOS != "windows" {
+			want = append(want, Equal(parseTarget(d.write(fmt.Sprintf("mcpx-%d/t.sock", os.Getuid()), ""))), Equal(parseTarget(d.write("run/mcpx/r.sock", ""))))
+		}
+		// Only root can give a file away.
+		if foreign := d.write("run/mcpx/foreign.sock", ""); os.Chown(foreign, os.Getuid()+1, -1) != nil {
+			d.Expect(os.Remove(foreign)).To(Succeed())
+		}
+		c, _ := loadConfig([]string{"HOME=" + filepath.Join(d.dir, "h[1]"), "TMPDIR=" + d.dir, "XDG_RUNTIME_DIR=" + filepath.Join(d.dir, "run")})
+		var found []target
+		for _, daemon := range c.announced() {
+			found = append(found, daemon.target)
+		}
+		d.Expect(found).To(HaveExactElements(want...))
 
-	c.stateHome = "/state"
-	d.Expect(c.stateFolder()).To(Equal(filepath.Join("/state", "mcpx")))
+		c.stateHome = "/state"
+		d.Expect(c.stateFolder()).To(Equal(filepath.Join("/state", "mcpx")))
+	})
 }
 
 func TestTheFirstAnswerEndsResolving(t *testing.T) {
 	for _, first := range []string{`{"running":false,"socket":"/b.sock"}`, `{"running":true,"socket":"/elsewhere.sock"}`} {
-		synctest.Test(t, func(t *testing.T) {
-			d := newDesk(t, 1)
+		atDesk(t, 1, func(d *desk) {
 			d.daemon("a").Handle("/v1/resolve", answer(first))
 			d.daemon("b").Handle("/v1/resolve", answer(`{"running":true,"socket":"/b.sock"}`))
 			d.attach()
@@ -103,8 +103,8 @@ func TestTheFirstAnswerEndsResolving(t *testing.T) {
 }
 
 func TestADaemonThatDoesNotResolveInTimeIsPassedOver(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		d, began := newDesk(t, 1), time.Now()
+	atDesk(t, 1, func(d *desk) {
+		began := time.Now()
 		d.daemon("a").HandleFunc("/v1/resolve", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 		d.daemon("b").Handle("/v1/resolve", answer(`{"running":true,"socket":"/b.sock"}`))
 		d.attach()
@@ -114,8 +114,7 @@ func TestADaemonThatDoesNotResolveInTimeIsPassedOver(t *testing.T) {
 }
 
 func TestADeadExplicitDaemonIsWarnedOfAndKept(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		d := newDesk(t, 1)
+	atDesk(t, 1, func(d *desk) {
 		d.daemon("a")
 		d.attach("MCPX_DAEMON_ENDPOINT=/dead.sock", "MCPX_ENDPOINT=/a.sock", "MCPX_PLUGIN_HEADLESS=1")
 		d.Expect(d.call("daemon_select", `{"candidate":0}`)).To(HavePrefix("Nothing was changed"))
