@@ -154,7 +154,7 @@ func TestPublish(t *testing.T) {
 			"parts":[{"kind":"text","text":"hi"}],"contextId":"ses_1"}`))
 
 		post.ID, post.Part = "m2", json.RawMessage(`{"kind":"x.y"}`)
-		w.Expect(w.link.Publish(ctx, post)).Error().To(MatchError(ErrSequence))
+		w.Expect(w.link.Publish(ctx, post)).Error().To(MatchError(&FeedMoved{Expected: 0, Last: 1}))
 		w.Expect(w.link.Publish(ctx, Message{Kind: Channel, Target: "ops", ID: "m1"})).To(Equal(Receipt{Sequence: 1}), "a repeat is not stored")
 		w.Expect(w.link.Publish(ctx, Message{Kind: DM, Target: "local.bob", Text: strings.Repeat("x", 1<<20)})).Error().To(MatchError(ErrTooLarge))
 		for _, kind := range []Kind{DM, Role, Channel} {

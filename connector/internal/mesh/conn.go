@@ -178,7 +178,7 @@ func (l *Link) explainConnect(err error) error {
 	case errors.As(err, &certificate):
 		return refusal{fmt.Errorf("the broker at %s is not trusted (%w): set COTAL_TLS=1, and name its authority's file in NODE_EXTRA_CA_CERTS", servers, certificate.Err)}
 	}
-	return fmt.Errorf("cannot reach the broker at %s (%w): start nats-server -js there, or set COTAL_SERVERS", servers, err)
+	return fmt.Errorf("cannot reach the broker at %s (%w): start nats-server -js there, or name another with --servers or COTAL_SERVERS", servers, err)
 }
 
 func checkVersion(version string) error {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go/jetstream"
@@ -96,8 +94,6 @@ func (f *Feed) chat(ctx context.Context, c *Conn) (jetstream.Stream, error) {
 	return chat, unconfirmed(err)
 }
 
-var wrongSequence = regexp.MustCompile(`wrong last sequence: (\d+)`)
-
 // Append stores a post, unless an earlier attempt has, and returns its sequence.
 func (f *Feed) Append(ctx context.Context, post FeedPost) (uint64, error) {
 	c, err := f.await(ctx)
@@ -108,19 +104,14 @@ func (f *Feed) Append(ctx context.Context, post FeedPost) (uint64, error) {
 	if err == nil || errors.Is(err, ErrDenied) || errors.Is(err, ErrTooLarge) {
 		return receipt.Sequence, err
 	}
-	mismatch := wrongSequence.FindStringSubmatch(err.Error())
-	if mismatch == nil {
+	switch moved, refused := errors.AsType[*FeedMoved](err); {
+	case !refused:
 		return 0, unconfirmed(err)
-	}
-	last, err := strconv.ParseUint(mismatch[1], 10, 64)
-	switch moved := (&FeedMoved{Expected: post.After, Last: last}); {
-	case err != nil:
-		return 0, err
-	case !post.Repeat || last < post.After:
+	case !post.Repeat || moved.Last < post.After:
 		return 0, moved
 	case f.link.bindsOnly():
 		// The grant allows no look, but it also lets nobody else write this subject.
-		return last, nil
+		return moved.Last, nil
 	default:
 		return f.find(ctx, c, post, moved)
 	}

@@ -202,17 +202,25 @@ func (l *Link) setState(state State, conn *Conn, problem error) {
 func (l *Link) State() (State, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	// The pump may be busy, and not have seen the end of its connection yet.
+	if l.state == Ready && !l.conn.alive() {
+		return Disconnected, context.Cause(l.conn.ctx)
+	}
 	return l.state, l.problem
 }
 
-// Conn returns the present connection, or ErrDown.
+// Conn returns the present connection, or ErrDown with what is known of the reason.
 func (l *Link) Conn() (*Conn, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.conn.alive() {
+	switch {
+	case l.conn.alive():
+		return l.conn, nil
+	case l.problem == nil || errors.Is(l.problem, ErrDown):
 		return nil, ErrDown
 	}
-	return l.conn, nil
+	// The reason is only told: it is no error of the caller's own request.
+	return nil, fmt.Errorf("%w: %s", ErrDown, l.problem.Error())
 }
 
 // Await waits until the seat has joined, and returns the connection.

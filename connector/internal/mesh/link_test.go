@@ -190,6 +190,21 @@ func TestDMsOutlastAnOutageThatEndsTheirConsumer(t *testing.T) {
 	})
 }
 
+func TestALinkThatIsCutIsNotReadyWhileItsCallerIsBusy(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		busy := make(chan struct{})
+		defer close(busy)
+		w.config.Arrived = func([]Arrival) { <-busy }
+		w.start()
+		w.dm("slow to take")
+		w.Cut()
+		state, problem := w.link.State()
+		w.Expect(state).To(Equal(Disconnected))
+		w.Expect(problem).To(HaveOccurred())
+	})
+}
+
 func TestTheLinkMendsItself(t *testing.T) {
 	for name, harm := range map[string]func(*world) error{
 		"deleted consumer": func(w *world) error { return w.JS.DeleteConsumer(w.t.Context(), "TASK_s", "svc_dev") },

@@ -16,8 +16,6 @@ import (
 )
 
 var (
-	// ErrSequence means that a subject's last sequence is not the expected one.
-	ErrSequence = errors.New("the subject's last sequence is not the expected one")
 	// ErrTooLarge means that a message is over the broker's max_payload.
 	ErrTooLarge = errors.New("the message is larger than the broker allows")
 	// ErrDenied means that the seat's grant does not cover the subject.
@@ -39,7 +37,8 @@ type Message struct {
 	ContextID string
 	// ID is minted if it is empty. The broker drops a repeat of an id.
 	ID string
-	// AfterSequence, if set, is the last sequence that the subject must have.
+	// AfterSequence, if set, is the last sequence that the subject must have. Any
+	// other gives a [FeedMoved].
 	AfterSequence *uint64
 }
 
@@ -90,17 +89,20 @@ func (l *Link) Publish(ctx context.Context, message Message) (Receipt, error) {
 	defer cancel()
 	ack, err := c.js.Publish(ctx, subject, body, options...)
 	if err != nil {
-		return Receipt{}, c.explainPublish(subject, err)
+		return Receipt{}, c.explainPublish(subject, message, err)
 	}
 	l.senders.answered(message.Target, message.ReplyTo)
 	return Receipt{Sequence: ack.Sequence}, nil
 }
 
-func (c *Conn) explainPublish(subject string, err error) error {
+func (c *Conn) explainPublish(subject string, message Message, err error) error {
 	var api *jetstream.APIError
 	switch {
-	case errors.As(err, &api) && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence:
-		return fmt.Errorf("%w: %s", ErrSequence, api.Description)
+	case message.AfterSequence != nil && errors.As(err, &api) && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence:
+		moved := &FeedMoved{Expected: *message.AfterSequence}
+		if _, err := fmt.Sscanf(api.Description, "wrong last sequence: %d", &moved.Last); err == nil {
+			return moved
+		}
 	case errors.Is(err, nats.ErrMaxPayload):
 		return fmt.Errorf("%w (%d bytes)", ErrTooLarge, c.NATS.MaxPayload())
 	case c.denial(subject) != nil:

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,7 +125,10 @@ func (k *kit) leave(ctx context.Context, args channelArgs) (string, error) {
 	if err := channel.CheckPattern(pattern); err != nil {
 		return "", badArgument("channel", err)
 	}
-	if err := k.link.Leave(ctx, pattern); err != nil {
+	switch err := k.link.Leave(ctx, pattern); {
+	case errors.Is(err, mesh.ErrDown):
+		return "", err
+	case err != nil:
 		return "", badArgument("channel", err)
 	}
 	return "Left #" + pattern + ".", nil

@@ -149,3 +149,14 @@ func TestConnectionStatus(t *testing.T) {
 		g.Expect(call("reconnect", "")).To(ContainSubstring("cannot reach the broker"))
 	})
 }
+
+func TestToolsSayWhyTheLinkIsDown(t *testing.T) {
+	testbroker.Run(t, func(t *testing.T, broker *testbroker.Broker) {
+		call := caller(t, joinedLink(t, broker), nil)
+		broker.Cut()
+		time.Sleep(time.Second)
+		for name, args := range map[string]string{"dm": `{"to":"bob","text":"hi"}`, "send": `{"text":"hi"}`, "leave": `{"channel":"team"}`} {
+			NewWithT(t).Expect(call(name, args)).To(HavePrefix("cotal_%s: the link to the broker is down: cannot reach the broker", name))
+		}
+	})
+}
