@@ -46,10 +46,24 @@ func (s *Seat) boot() error {
 	if err := s.announce(session); err != nil {
 		return err
 	}
-	if s.courier != nil && s.ending.Err() == nil {
-		s.courier.join()
+	if s.courier != nil && !s.join() {
+		return nil
 	}
-	return nil
+	return s.server.Ready(session)
+}
+
+// join starts the mesh link, and reports false if the seat is ending instead. A seat
+// with a TUI waits for the join: the TUI would cover the log that says what is wrong.
+func (s *Seat) join() bool {
+	if s.ending.Err() != nil {
+		return false
+	}
+	s.courier.join()
+	if s.Settings.OpenCode.Headless {
+		return true
+	}
+	_, err := s.Mesh.Await(s.ending)
+	return err == nil
 }
 
 func (s *Seat) startServer(ctx context.Context) (*host.Client, error) {
@@ -171,5 +185,5 @@ func (s *Seat) announce(session string) error {
 		}
 		fmt.Fprintf(s.Stdout, "[cotal-serve] %s\n", line)
 	}
-	return s.server.Ready(session)
+	return nil
 }

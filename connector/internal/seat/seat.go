@@ -41,7 +41,7 @@ type OpenCode interface {
 // A Server is a running OpenCode server.
 type Server interface {
 	URL() string
-	// Ready is called once the seat's session exists, for a TUI to attach to it.
+	// Ready is called at the end of the boot, for a TUI to attach to the seat's session.
 	Ready(session string) error
 	// Exited is closed when the server has ended. Err then says how: nil for code 0.
 	Exited() <-chan struct{}
