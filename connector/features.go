@@ -55,11 +55,7 @@ func addEvents(s *seat.Seat) {
 		case host.Output:
 			emitter.Output(event.Session, event.Step)
 		case host.TurnEnded:
-			if event.Unheard {
-				emitter.FoundIdle(event.Session, event.Outcome)
-			} else {
-				emitter.Ended(event.Session, event.Outcome)
-			}
+			emitter.Ended(event.Session, event.Outcome)
 		}
 	}, host.Outputs)
 }

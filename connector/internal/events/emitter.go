@@ -98,11 +98,6 @@ func (e *Emitter) Ended(session string, outcome turn.Outcome) {
 	e.notify(notice{kind: ended, session: session, outcome: outcome})
 }
 
-// FoundIdle is Ended for a turn whose end was not heard, so that its last steps may not have been either.
-func (e *Emitter) FoundIdle(session string, outcome turn.Outcome) {
-	e.notify(notice{kind: foundIdle, session: session, outcome: outcome})
-}
-
 // Close ends the open run and publishes until ctx ends. The log keeps the rest.
 func (e *Emitter) Close(ctx context.Context) {
 	e.notify(notice{kind: stopping})

@@ -35,7 +35,6 @@ const (
 	expected
 	output
 	ended
-	foundIdle
 	silent
 	stopping
 )
@@ -46,7 +45,7 @@ type notice struct {
 	at      time.Time
 	session string
 	step    string       // output
-	outcome turn.Outcome // ended, foundIdle
+	outcome turn.Outcome // ended
 	since   time.Time    // followed
 }
 
@@ -102,6 +101,17 @@ func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) 
 	}
 	// The end of a turn of which nothing was heard is like silence: events were lost, or there were none.
 	reconciling := n.kind == silent || n.kind == ended && m.Run == ""
+	if reconciling && n.kind == ended {
+		// If events are only late, those that follow tell later turns apart better than the stored times do.
+		f.expecting = true
+		if f.overtaken() {
+			return 0, nil
+		}
+		if wait := settleLimit - time.Since(n.at); wait > 0 {
+			return wait, nil
+		}
+	}
+	asked := time.Now()
 	if reconciling && f.running(ctx) {
 		return 0, nil
 	}
@@ -111,8 +121,8 @@ func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) 
 
 	thread := m.Thread
 	switch {
-	case reconciling, n.kind == foundIdle:
-		f.reconcile(n)
+	case reconciling:
+		f.reconcile(asked, n.outcome)
 	case n.kind == output:
 		m.advance(f.steps, n.step)
 	case n.kind == ended:
@@ -177,18 +187,14 @@ func (f *follower) overtaken() bool {
 	})
 }
 
-// reconcile closes what an idle session has left open. A step that is new and
-// unfinished belongs to a turn that began after the host was asked.
-func (f *follower) reconcile(n notice) {
-	m, steps := &f.mapper, f.steps
-	later := func(step host.Step) bool { return n.kind == foundIdle && step.Created.After(n.at) }
-	if i := slices.IndexFunc(steps, later); i >= 0 {
+// reconcile closes what an idle session has left open. A step that is no older
+// than the question may belong to a turn that the answer knew nothing of.
+func (f *follower) reconcile(asked time.Time, outcome turn.Outcome) {
+	steps := f.steps
+	if i := slices.IndexFunc(steps, func(step host.Step) bool { return step.Created.UnixMilli() >= asked.UnixMilli() }); i >= 0 {
 		steps = steps[:i]
 	}
-	if last := len(steps) - 1; last >= 0 && !steps[last].Done && steps[last].ID != m.Step {
-		steps = steps[:last]
-	}
-	m.flush(steps, cmp.Or(n.outcome, turn.Failed))
+	f.mapper.flush(steps, cmp.Or(outcome, turn.Failed))
 }
 
 // leave closes the followed thread, and enters the one that the notice names, if any.

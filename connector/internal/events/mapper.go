@@ -73,7 +73,7 @@ func (m *mapper) endTurn(steps []host.Step, outcome turn.Outcome) {
 			// Where events were lost, the end that was announced may be that of a later turn.
 			// Only an event can tell a user's stop from another interruption.
 			if i+1 < len(steps) || step.Outcome != turn.Stopped {
-				outcome = step.Outcome
+				outcome = cmp.Or(step.Outcome, outcome)
 			}
 			break
 		}

@@ -46,7 +46,8 @@ type routes interface {
 	// parked tells whether a prompt waits where the messages do not list it.
 	parked(ctx context.Context, session, prompt string) (bool, error)
 	// judge reads the fate of the prompt that messages, oldest first, start with.
-	judge(messages []message, taken bool) fate
+	// takenBy is the step that is known to have taken it in, if any.
+	judge(messages []message, takenBy string) fate
 	toast(ctx context.Context, title, message, variant string) error
 }
 

@@ -24,8 +24,6 @@ type TurnEnded struct {
 	// Carried are the prompts that the turn took in. It is empty if the events left
 	// that in doubt.
 	Carried []string
-	// Unheard says that the session was found idle, so other events may be missing too.
-	Unheard bool
 }
 
 // EndHeard is a closing event that is not known to be a replay. It may belong to

@@ -25,6 +25,23 @@ type message struct {
 	// that cannot be the last of a turn that ended well or was stopped.
 	outcome turn.Outcome
 	records []Record
+
+	// On 1.x, lastPart is an id that sorts by time, and parentAdmitted is when the
+	// parent passed the seat's hook, or 0.
+	lastPart       string
+	parentAdmitted int64
+}
+
+func (m message) isStep() bool { return m.kind == stepMessage }
+
+func (m message) partOfATurn() bool { return m.kind != otherMessage && m.kind != promptMessage }
+
+// newest finds the first match among messages that are newest first. It is zero if there is none.
+func newest(messages []message, match func(message) bool) message {
+	if i := slices.IndexFunc(messages, match); i >= 0 {
+		return messages[i]
+	}
+	return message{}
 }
 
 type messageKind int
@@ -79,11 +96,12 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	taken := slices.Contains(s.taken, query.Prompt)
 	h.mu.Unlock()
 
+	began := time.Now().UnixMilli()
 	busy, err := h.Busy(ctx, query.Session)
 	if err != nil {
 		return turn.Report{}, err
 	}
-	found, latest, err := h.read(ctx, query, taken, busy && running && taken && !endHeard)
+	found, messages, err := h.read(ctx, query, taken, busy && running && taken && !endHeard)
 	if err == nil && !busy {
 		// A turn may have begun while the messages were read.
 		busy, err = h.Busy(ctx, query.Session)
@@ -91,8 +109,9 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	if err != nil {
 		return turn.Report{}, err
 	}
-	// The status can stay busy after a turn. It is overruled only by events and messages together.
+	latest := newest(messages, message.partOfATurn)
 	stepOpen := latest.id != "" && latest.outcome == ""
+	// The status can stay busy after a turn. It is overruled only by events and messages together.
 	eventsSayIdle := endHeard || !running && found.stage != turn.Running
 	// 2.x lists the prompts of the running turn, so a mark that comes after them is that turn's end.
 	markedOver := carrying && latest.kind == endMessage
@@ -103,11 +122,13 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
-	case s.moves != moves:
-		busy = true
+	case s.moves != moves, stepOpen && latest.created > began:
+		busy = true // What was read may be out of date.
 	case !busy && s.running:
-		s.rest()
-		h.emit(TurnEnded{Session: s.id, Outcome: cmp.Or(latest.outcome, turn.Failed), Unheard: true})
+		if step := newest(messages, message.isStep); step.id != "" {
+			h.emit(Output{Session: s.id, Step: step.id}) // Its own events may be missing too.
+		}
+		h.end(s, cmp.Or(latest.outcome, turn.Failed), nil)
 	}
 	if found.stage == turn.Running && !busy {
 		found.stage = turn.Ended
@@ -119,44 +140,45 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	return report, nil
 }
 
-// read finds the prompt's fate, and the latest message of the session's latest turn. If
+func (h *Host) takenBy(query Query) string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.session(query.Session).v1.takenBy(query.Prompt)
+}
+
+// read finds the prompt's fate, and returns the messages that it has read, newest first. If
 // all else says that the prompt's turn is running, one page is enough, however long it is.
-func (h *Host) read(ctx context.Context, query Query, taken, running bool) (found fate, latest message, err error) {
+func (h *Host) read(ctx context.Context, query Query, taken, running bool) (found fate, messages []message, err error) {
 	routes := h.client.routes
 	// A prompt moves from parked to listed, so looking in that order cannot miss it.
 	if query.Prompt != "" && !taken {
 		parked, err := routes.parked(ctx, query.Session, query.Prompt)
 		if err != nil {
-			return fate{}, message{}, err
+			return fate{}, nil, err
 		}
 		if parked {
 			found.stage = turn.Waiting
 		}
 	}
-	partOfATurn := func(m message) bool { return m.kind != otherMessage && m.kind != promptMessage }
 	tooOld := func(m message) bool {
 		return m.kind == stepMessage && m.created < query.Since.Add(-clockSlack).UnixMilli()
 	}
-	var messages []message
 	for cursor := ""; ; {
-		page, older, err := routes.page(ctx, query.Session, cursor, pageSize)
+		page, older, err := h.page(ctx, query.Session, cursor, pageSize)
 		if err != nil {
-			return fate{}, message{}, err
+			return fate{}, nil, err
 		}
 		messages = append(messages, page...)
-		if i := slices.IndexFunc(messages, partOfATurn); i >= 0 {
-			latest = messages[i]
-		}
 		if i := slices.IndexFunc(page, func(m message) bool { return m.id == query.Prompt }); i >= 0 {
-			messages = messages[:len(messages)-len(page)+i+1]
-			slices.Reverse(messages)
-			return routes.judge(messages, taken), latest, nil
+			since := slices.Clone(messages[:len(messages)-len(page)+i+1])
+			slices.Reverse(since)
+			return routes.judge(since, h.takenBy(query)), messages, nil
 		}
-		if running && latest.kind != endMessage {
-			return fate{stage: turn.Running}, latest, nil
+		if running && newest(messages, message.partOfATurn).kind != endMessage {
+			return fate{stage: turn.Running}, messages, nil
 		}
 		if cursor = older; found.stage == turn.Waiting || query.Prompt == "" || older == "" || len(page) == 0 || slices.ContainsFunc(page, tooOld) {
-			return found, latest, nil
+			return found, messages, nil
 		}
 	}
 }

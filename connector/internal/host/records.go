@@ -67,10 +67,21 @@ func (h *Host) Steps(ctx context.Context, session, from string, since time.Time)
 	return stepsOf(messages, h.Line()), err
 }
 
+// page reads stored messages, newest first, and adds what else the Host knows of them.
+func (h *Host) page(ctx context.Context, session, cursor string, limit int) (page []message, older string, err error) {
+	page, older, err = h.client.routes.page(ctx, session, cursor, limit)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := h.sessions[session]; s != nil {
+		s.v1.annotate(page)
+	}
+	return page, older, err
+}
+
 // messagesFrom reads back from the newest message.
 func (h *Host) messagesFrom(ctx context.Context, session, from string, since int64) (messages []message, err error) {
 	for cursor, limit := "", firstPage; ; limit = min(4*limit, largestPage) {
-		page, older, err := h.client.routes.page(ctx, session, cursor, limit)
+		page, older, err := h.page(ctx, session, cursor, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +111,7 @@ func stepsOf(messages []message, line int) (steps []Step) {
 		if line == 1 {
 			// A prompt that a hook has held up is filed before steps that never saw it.
 			step.Prompted, parent = m.parent != parent, m.parent
-			step.Outcome, step.EndsTurn = m.outcome, v1EndsTurn(m, messages[i+1:])
+			step.Outcome, step.EndsTurn = m.outcome, v1EndsTurn(messages, i)
 		} else {
 			step.Outcome, step.EndsTurn = v2TurnEnd(m, messages[i+1:])
 		}

@@ -16,12 +16,20 @@ type v1Turn struct {
 	prompts []*v1Prompt
 	steps   []string
 	step    v1Step
+	// aborted are the steps whose abort was announced, which comes before its record.
+	aborted []string
+
+	admissions []*v1Admission
+	// witnessed is the latest step that [v1Witness] has looked at.
+	witnessed string
 }
 
 type v1Prompt struct {
 	id      string
 	created int64
 	taken   bool
+	// takenBy is the step that took it in. A turn can also fail on it before any step.
+	takenBy string
 	// readable says that it was stored before the latest busy, after which a step reads the messages.
 	readable bool
 }
@@ -108,7 +116,7 @@ func v1Message(h *Host, s *session, info v1Info) {
 			s.carried = nil
 			h.emit(Doubt{s.id})
 		}
-		v1Take(s, t.note(info.ParentID, 0))
+		v1Take(s, t.note(info.ParentID, 0), info.ID)
 		t.steps, t.step, s.rejected = remember(t.steps, info.ID), v1Step{id: info.ID}, false
 	}
 	if info.ID == t.step.id && info.Time.Completed != 0 {
@@ -120,9 +128,14 @@ func v1Message(h *Host, s *session, info v1Info) {
 	h.emit(Output{Session: s.id, Step: info.ID})
 }
 
-// note returns the place of a prompt among those seen, and adds it if it is new.
+// place is that of a prompt among those seen, or -1.
+func (t *v1Turn) place(id string) int {
+	return slices.IndexFunc(t.prompts, func(p *v1Prompt) bool { return p.id == id })
+}
+
+// note returns the place of a prompt, and adds it if it is new.
 func (t *v1Turn) note(id string, created int64) int {
-	if i := slices.IndexFunc(t.prompts, func(p *v1Prompt) bool { return p.id == id }); i >= 0 {
+	if i := t.place(id); i >= 0 {
 		return i
 	}
 	t.prompts = remember(t.prompts, &v1Prompt{id: id, created: created})
@@ -131,12 +144,12 @@ func (t *v1Turn) note(id string, created int64) int {
 
 // v1Take notes what a new step takes in: its parent, all that was stored before that,
 // and any prompt that a hook held up, which is stored after the parent but filed before it.
-func v1Take(s *session, parent int) {
+func v1Take(s *session, parent int, step string) {
 	t := &s.v1
 	for i, p := range t.prompts {
 		filedBefore := t.step.id == "" || p.created < t.prompts[parent].created
 		if !p.taken && (i <= parent || p.readable && filedBefore) {
-			p.taken = true
+			p.taken, p.takenBy = true, step
 			s.take(p.id)
 		}
 	}
@@ -146,8 +159,10 @@ func v1Failure(h *Host, s *session, failure *v1Error) {
 	if strings.Contains(failure.Data.Message, notRun) {
 		return
 	}
-	if s.running {
-		s.v1.step.failure = failure.outcome()
+	if t := &s.v1; s.running {
+		if t.step.failure = failure.outcome(); t.step.failure == turn.Stopped {
+			t.aborted = remember(t.aborted, t.step.id)
+		}
 	}
 	if failure.Name == "UnknownError" {
 		h.emit(Refused{s.id})
@@ -161,7 +176,7 @@ func v1Idle(h *Host, s *session) {
 	case !s.running:
 	case step.failure == turn.Failed && step.id == "":
 		// The turn failed on these prompts, as with an unknown model, before any step.
-		v1Take(s, len(t.prompts)-1)
+		v1Take(s, len(t.prompts)-1, "")
 		h.end(s, turn.Failed, s.carried)
 	case step.failure != "":
 		h.end(s, step.failure, s.carried)

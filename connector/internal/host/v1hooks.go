@@ -53,6 +53,7 @@ type v1Payload struct {
 		Message struct {
 			ID    string
 			Model struct{ ProviderID, ModelID, Variant string }
+			Time  struct{ Created int64 }
 		}
 		Parts  []v1PromptPart
 		System []string
@@ -76,6 +77,7 @@ func (v1) hook(ctx context.Context, h *Host, call bridge.HookCall) (edits []brid
 	case v1PromptHook:
 		return v1Admit(ctx, h, payload)
 	case v1SystemHook:
+		v1Witness(ctx, h, input.SessionID)
 		for i, text := range h.missingParagraphs(ctx, input.SessionID, output.System) {
 			edits = append(edits, bridge.Edit{Path: []any{"output", "system", len(output.System) + i}, Value: text})
 		}
@@ -97,6 +99,9 @@ func v1Admit(ctx context.Context, h *Host, payload v1Payload) ([]bridge.Edit, er
 	if err != nil {
 		return nil, err
 	}
+	h.mu.Lock()
+	h.session(session).v1.admit(message.ID, message.Time.Created)
+	h.mu.Unlock()
 	h.report(modelSeen(session, message.Model.ProviderID, message.Model.ModelID, message.Model.Variant))
 	if prefix == "" {
 		return nil, nil

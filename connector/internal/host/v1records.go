@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -8,9 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/turn"
 )
+
+// longestPause is far more than lies between two steps of one turn.
+const longestPause = 10 * time.Second
 
 type v1Part struct {
 	ID, MessageID, Type, Text, Tool, CallID string
@@ -73,6 +78,7 @@ func (r v1Routes) page(ctx context.Context, session, cursor string, limit int) (
 			m.kind, m.outcome = stepMessage, s.Info.outcome()
 		}
 		for _, part := range s.Parts {
+			m.lastPart = part.ID
 			if m.outcome == "" && m.completed != 0 && v1Declined(part.State.Error) {
 				m.outcome = turn.Stopped
 			}
@@ -93,10 +99,25 @@ func v1Declined(toolError string) bool {
 		strings.HasSuffix(toolError, "dismissed this question")
 }
 
-// v1EndsTurn is for want of a mark: a turn goes on past an answer only for a prompt that came in time.
-func v1EndsTurn(step message, later []message) bool {
-	if step.outcome == turn.Failed || step.outcome == turn.Stopped {
+// v1EndsTurn tells whether the i-th message, a step, was the last of its turn. For want of
+// a mark it goes by times: a turn goes on past an answer only for a prompt that came in time.
+func v1EndsTurn(messages []message, i int) bool {
+	step, later := messages[i], messages[i+1:]
+	n := slices.IndexFunc(later, message.isStep)
+	switch {
+	case step.outcome == "":
+		return step.completed == 0 && n >= 0 // It died, and another turn has begun since.
+	case step.outcome == turn.Failed, step.outcome == turn.Stopped:
 		return true
+	case n < 0:
+		return len(later) > 0 && later[0].sentAfter(step)
 	}
-	return step.outcome != "" && len(later) > 0 && later[0].kind == promptMessage && later[0].created > step.completed
+	next := later[n]
+	return next.parentAdmitted > step.completed || next.created-step.completed >= longestPause.Milliseconds() ||
+		slices.ContainsFunc(later[:n], func(m message) bool { return m.id == next.parent && m.sentAfter(step) })
+}
+
+// sentAfter tells whether a prompt was sent after a step completed. Within a millisecond only ids keep the order.
+func (m message) sentAfter(step message) bool {
+	return cmp.Or(cmp.Compare(m.created, step.completed), cmp.Compare(m.lastPart, step.lastPart)) > 0
 }

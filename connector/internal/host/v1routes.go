@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -112,9 +113,9 @@ func (v1Routes) parked(context.Context, string, string) (bool, error) { return f
 
 // judge does not take a later step for proof that the prompt was taken in: a prompt
 // that a hook held up is filed before steps that never saw it.
-func (v1Routes) judge(messages []message, taken bool) fate {
+func (v1Routes) judge(messages []message, takenBy string) fate {
 	first := slices.IndexFunc(messages, func(m message) bool {
-		return m.kind == stepMessage && (taken || m.parent == messages[0].id)
+		return m.isStep() && (m.id == takenBy || m.parent == messages[0].id)
 	})
 	if first < 0 {
 		return fate{stage: turn.Waiting}
@@ -123,16 +124,13 @@ func (v1Routes) judge(messages []message, taken bool) fate {
 	found := fate{stage: turn.Running}
 	for i := first; i < len(messages); i++ {
 		step := messages[i]
-		if step.kind != stepMessage {
+		if !step.isStep() {
 			continue
 		}
-		if step.completed == 0 && slices.ContainsFunc(messages[i+1:], func(m message) bool { return m.kind == stepMessage }) {
-			return fate{turn.Ended, turn.Failed} // It died, and another turn has begun since.
+		if step.completed == 0 && slices.ContainsFunc(messages[i+1:], message.isStep) {
+			return fate{turn.Ended, cmp.Or(step.outcome, turn.Failed)} // Another turn has begun since.
 		}
-		found.outcome = step.outcome
-		queued := i+1 < len(messages) && messages[i+1].kind == promptMessage && messages[i+1].created <= step.completed
-		goesOn := step.outcome == "" || queued && (step.outcome == turn.Finished || step.outcome == turn.CutByLength)
-		if !goesOn {
+		if found.outcome = step.outcome; v1EndsTurn(messages, i) {
 			break
 		}
 	}

@@ -93,7 +93,7 @@ func (r v2Routes) parked(ctx context.Context, session, prompt string) (bool, err
 }
 
 // judge can rely on the list: a prompt enters it when a turn takes it in.
-func (v2Routes) judge(messages []message, _ bool) fate {
+func (v2Routes) judge(messages []message, _ string) fate {
 	for i, m := range messages {
 		// A turn goes on after a step that a reload aborted, and a new one would list a prompt first.
 		followed := i+1 < len(messages) && (messages[i+1].kind == endMessage || messages[i+1].kind == stepMessage)

@@ -7,10 +7,10 @@ import (
 )
 
 var _ = register(Invariant{
-	ID:       "no-early-ack",
-	Profiles: []string{"batch"},
-	Holds:    "Each ack of a DM or role request follows a turn that carried it and whose outcome acks. Only a bad envelope is terminated.",
-	checkAll: noEarlyAck,
+	ID:        "no-early-ack",
+	Profiles:  []string{"batch"},
+	Holds:     "Each ack of a DM or role request follows a turn that carried it and whose outcome acks. Only a bad envelope is terminated.",
+	checkSeat: noEarlyAck,
 })
 
 var _ = register(Invariant{
@@ -20,50 +20,44 @@ var _ = register(Invariant{
 	checkAll: noLoss,
 })
 
-func noEarlyAck(h *history.History, broken report) {
-	type held struct{ seat, message string }
+func noEarlyAck(lives []*life, broken report) {
+	h := lives[0].History
 	var (
-		seats   = map[string]bool{}
 		carried = map[string][]string{}
-		state   = map[held]string{}
-		handled = map[held]bool{}
+		state   = map[string]string{}
+		handled = map[string]bool{}
 	)
 	for _, e := range h.Entries {
-		message, key := h.Message(e.Message), held{e.Seat, e.Message}
-		judged := seats[e.Seat] && message.Kind.Durable() && !message.Bad
+		message := h.Message(e.Message)
+		judged := message.Kind.Durable() && !message.Bad
 		switch {
-		case e.Kind == history.SeatStarted:
-			seats[e.Seat] = true
+		case e.Seat != lives[0].seat:
 		case e.Kind == history.Carried:
 			carried[e.Turn] = append(carried[e.Turn], e.Messages...)
 			for _, m := range e.Messages {
-				state[held{e.Seat, m}] = "its turn " + e.Turn + " was still open"
+				state[m] = "its turn " + e.Turn + " was still open"
 			}
 		case e.Kind == history.TurnEnded:
 			for _, m := range carried[e.Turn] {
-				state[held{e.Seat, m}] = "its turn " + e.Turn + " had failed"
-				handled[held{e.Seat, m}] = handled[held{e.Seat, m}] || e.Outcome.Acks()
-			}
-		case holdsOnlyTheEnd(e) && !fails(h, e.Turn):
-			for _, m := range carried[e.Turn] {
-				handled[held{e.Seat, m}] = true
+				state[m] = "its turn " + e.Turn + " had failed"
+				handled[m] = handled[m] || e.Outcome.Acks()
 			}
 		case e.Kind == history.Terminated && judged:
 			broken(e, "%s is a valid message, but the seat terminated it", e.Message)
-		case e.Kind == history.Acked && judged && state[key] == "":
+		case e.Kind == history.Acked && judged && state[e.Message] == "":
 			broken(e, "%s was acked, but no turn had carried it", e.Message)
-		case e.Kind == history.Acked && judged && !handled[key]:
-			broken(e, "%s was acked, but %s", e.Message, state[key])
+		case e.Kind == history.Acked && judged && !handled[e.Message] && !seemsHandled(lives, e):
+			broken(e, "%s was acked, but %s", e.Message, state[e.Message])
 		}
 	}
 }
 
-// holdsOnlyTheEnd reports a turn whose last step is stored, and of which only the word of its end is held back.
-func holdsOnlyTheEnd(e history.Entry) bool { return e.Kind == history.GateHeld && e.Detail == "end" }
-
-func fails(h *history.History, turn string) bool {
-	return slices.ContainsFunc(h.Entries, func(e history.Entry) bool {
-		return e.Kind == history.TurnEnded && e.Turn == turn && !e.Outcome.Acks()
+// seemsHandled reports an ack for a turn that is over but for its end, and is not about to fail.
+func seemsHandled(lives []*life, ack history.Entry) bool {
+	return slices.ContainsFunc(lives, func(l *life) bool {
+		return slices.ContainsFunc(l.prompts, func(p *prompt) bool {
+			return p.has(ack.Message) && p.carried.Step < ack.Step && l.seemsOver(p, ack) && (p.turn.acks() || !happened(p.turn.ended))
+		})
 	})
 }
 

@@ -52,7 +52,7 @@ func noRerun(l *life, broken report) {
 // It may have given up one that lay stranded for a whole ack wait before a turn began.
 func (l *life) settles(p *prompt) bool {
 	stranded := p.turn.started.At-p.stored.At >= l.AckWait
-	return p.turn.acks() && !l.failed(p) && !stranded && !l.stopHidden(p.turn)
+	return p.turn.acks() && !l.failed(p) && !stranded && !l.stopHidden(p.turn) && !l.endHidden(p.turn)
 }
 
 func noSecondBatch(l *life, p *prompt, broken report) {
@@ -73,9 +73,7 @@ func (l *life) openAt(p *prompt, at history.Entry) bool {
 		return false
 	}
 	if p.carried.Step < at.Step {
-		return at.Step < p.turn.ended.Step && !slices.ContainsFunc(l.Entries[:at.Step], func(e history.Entry) bool {
-			return holdsOnlyTheEnd(e) && e.Turn == p.turn.name
-		})
+		return !l.seemsOver(p, at)
 	}
 	_, mayBeStranded := l.between(p.submitted.Step, at.Step, history.TurnEnded)
 	_, faulted := l.between(-1, at.Step, history.Fault)

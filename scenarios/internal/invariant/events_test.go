@@ -67,6 +67,8 @@ func TestEventInvariants(t *testing.T) {
 		"a run without its text":        {finished + "published (), healed", `lacks the text "hi"`},
 		"a run without its tool call":   {running + "tool-called t1, turn-ended t1 stopped, published (), healed", "has 0 of its 1 tool calls"},
 		"one run for two turns":         {finished + second + "published (hiho), healed", "t2 had output"},
+		"one run across a hidden end":   {"submitted p1, gate-held store, gate-held event, " + finished + "stored p1, " + second + "published (hiho), healed", ""},
+		"one run across a late end":     {"submitted p1, gate-held event, " + finished + "stored p1, " + second + "published (hiho), healed", "t2 had output"},
 		"two runs for one turn":         {finished + "published (hi), published (hi), healed", "belongs to no turn"},
 		"a failure closed as an end":    {failed + "published (hi), healed", "closes with RUN_FINISHED, but the turn was failed"},
 		"a stop closed as a failure":    {running + "turn-ended t1 stopped, published (!", "closes with RUN_ERROR"},

@@ -21,12 +21,15 @@ type expectation struct {
 	// guessed is true on real OpenCode. There a turn is recorded only from its first
 	// model call, and is taken to end at each answer, though it may go on with a later prompt.
 	guessed bool
-	texts   []string
-	tools   int
+	// joinsNext and joinsLast are true on either side of an end that was hidden from the seat.
+	joinsNext, joinsLast bool
+	texts                []string
+	tools                int
 }
 
 func (l *life) expect(t *turn) expectation {
 	x := expectation{turn: t, closes: []string{history.RunError}, mayStayOpen: l.excused(), guessed: !l.Exact}
+	x.joinsNext = l.endHidden(t)
 	if t.ended.Outcome == history.Finished || t.ended.Outcome == history.Stopped {
 		x.closes = []string{history.RunFinished}
 	}
@@ -65,7 +68,7 @@ func (l *life) outputOf(t *turn) (texts []string, tools int) {
 // flawIn completes "the run of t1 …", or is empty if the run fits.
 func (x expectation) flawIn(r run, complete bool) string {
 	switch {
-	case r.first.Step < x.started.Step && !x.guessed:
+	case r.first.Step < x.started.Step && !x.guessed && !x.joinsLast:
 		return "starts before that turn"
 	case r.Close == "" && complete && !x.mayStayOpen:
 		return "is never closed"
@@ -81,7 +84,7 @@ func (x expectation) flawIn(r run, complete bool) string {
 
 // mayGoOnIn reports whether the run may be both this turn's and the next one's.
 func (x expectation) mayGoOnIn(r run) bool {
-	return x.guessed && x.ended.Outcome == history.Finished && x.gapIn(r) == ""
+	return (x.joinsNext || x.guessed && x.ended.Outcome == history.Finished) && x.gapIn(r) == ""
 }
 
 func (x expectation) gapIn(r run) string {

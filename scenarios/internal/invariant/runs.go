@@ -82,9 +82,12 @@ func (f feed) matchTurns(lives []*life, broken report) {
 			}
 		}
 		for _, t := range l.turns {
-			if !t.child {
-				due[t.session], sessions = append(due[t.session], l.expect(t)), append(sessions, t.session)
+			if t.child {
+				continue
 			}
+			x, earlier := l.expect(t), due[t.session]
+			x.joinsLast = len(earlier) > 0 && earlier[len(earlier)-1].joinsNext
+			due[t.session], sessions = append(earlier, x), append(sessions, t.session)
 		}
 	}
 	for _, r := range f {
