@@ -23,11 +23,19 @@ func addFeatures(s *seat.Seat) {
 	}
 }
 
+// eventLog is the path of the seat's log. A minted id has none, since no later seat would read it.
+func eventLog(s *Settings) string {
+	if s.Identity.ActorMinted {
+		return ""
+	}
+	return filepath.Join(s.Events.Root, ".cotal", "events", s.Identity.Space+"."+s.Identity.Principal()+".jsonl")
+}
+
 func addEvents(s *seat.Seat) {
 	identity, settings := s.Settings.Identity, s.Settings.Events
 	emitter := events.New(events.Options{
-		Path:      filepath.Join(settings.Root, ".cotal", "events", identity.Space+"."+identity.Principal()+".jsonl"),
-		Reasoning: settings.Reasoning, Source: s.Host, Feed: s.Mesh.Feed(identity.EventChannel()), Logger: s.Log,
+		Path: eventLog(s.Settings), Reasoning: settings.Reasoning,
+		Source: s.Host, Feed: s.Mesh.Feed(identity.EventChannel()), Logger: s.Log,
 		Halted: func(cause error) {
 			if settings.Required {
 				s.End(fmt.Errorf("AG-UI emitter stopped, and events are required: %w", cause))

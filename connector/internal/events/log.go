@@ -29,6 +29,7 @@ type header struct {
 // A frameLog keeps a state on disk, for one process at a time. A line counts
 // once its newline is written, so a kill at any point leaves a log that reads.
 type frameLog struct {
+	// path is empty for a log that is only in memory.
 	path string
 	lock *flock.Flock
 
@@ -39,6 +40,9 @@ type frameLog struct {
 }
 
 func openLog(path string) (*frameLog, error) {
+	if path == "" {
+		return &frameLog{state: newState()}, nil
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -70,11 +74,13 @@ func (l *frameLog) load() error {
 	return l.create(l.path)
 }
 
+func newState() state { return state{Epoch: uuid.NewString(), Frames: map[string]int{}} }
+
 // replay reads a log. Its errors start with a line number.
 func replay(content []byte) (state, error) {
 	whole := content[:bytes.LastIndexByte(content, '\n')+1]
 	if len(whole) == 0 {
-		return state{Epoch: uuid.NewString(), Frames: map[string]int{}}, nil
+		return newState(), nil
 	}
 	var log header
 	number := 0
@@ -140,6 +146,9 @@ func (l *frameLog) compact() (err error) {
 func (l *frameLog) record(c change) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.path == "" {
+		return l.state.apply(c)
+	}
 	written, err := l.file.Write(append(encode(c), '\n'))
 	if err != nil {
 		return err
@@ -166,6 +175,9 @@ func (l *frameLog) head() head {
 }
 
 func (l *frameLog) close() {
+	if l.path == "" {
+		return
+	}
 	// Nothing is buffered, and the lock goes with the process in any case.
 	_ = l.file.Close()
 	_ = l.lock.Close()

@@ -27,10 +27,12 @@ func (s *sources) identity(creds staticCreds) Identity {
 	if uid == "" && creds.origin.given() {
 		s.refuse(creds.origin, "creds are issued for one lifecycle; set COTAL_LIFECYCLE_UID to its uid")
 	}
+	actor := s.actor(creds)
 	return Identity{
 		Space:       subjectToken(scalar(s.get("COTAL_SPACE"), s.link.space, value{text: "demo"}).text),
 		Owner:       "local",
-		Actor:       s.actor(creds),
+		Actor:       cmp.Or(actor, NewID()),
+		ActorMinted: actor == "",
 		UID:         cmp.Or(uid, NewID()),
 		Name:        s.name(),
 		Role:        role.text,
@@ -64,11 +66,12 @@ func isFolderName(name string) bool {
 		!strings.ContainsAny(name, `/\`) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
+// actor is empty if the launch does not fix one.
 func (s *sources) actor(creds staticCreds) string {
 	id := s.get("COTAL_ID")
 	switch {
 	case !id.given():
-		return cmp.Or(creds.nkey, NewID())
+		return creds.nkey
 	case !channel.IsToken(id.text) || strings.Contains(id.text, "-"):
 		s.refuse(id, "%q is not an actor id: use letters, digits and _ (no dash)", id.text)
 	case creds.nkey != "" && id.text != creds.nkey:

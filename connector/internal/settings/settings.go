@@ -37,6 +37,8 @@ type Settings struct {
 // launch did not fix them.
 type Identity struct {
 	Space, Owner, Actor, UID string
+	// ActorMinted says that no other launch has this Actor.
+	ActorMinted bool
 
 	Name, Role, Kind, Description string
 	Tags                          []string
