@@ -20,9 +20,13 @@ import (
 	"github.com/seatcheck/seatcheck/connector/internal/turn"
 )
 
+// gatherTime is how long news of a turn in progress waits for more. OpenCode announces
+// a step in a burst, which then costs one read, one synced write and one frame.
+const gatherTime = 10 * time.Millisecond
+
 // Options say what an emitter reads, and where it writes.
 type Options struct {
-	// Path is the principal's log.
+	// Path is the principal's log. Without one the log is kept in memory.
 	Path      string
 	Reasoning bool
 	Source    Source
@@ -44,7 +48,9 @@ type Emitter struct {
 
 	mu      sync.Mutex
 	notices []notice
-	closed  bool
+	// gathering is set while there are notices that have not woken the follower.
+	gathering *time.Timer
+	closed    bool
 }
 
 // New returns an emitter that touches nothing until Start.
@@ -115,14 +121,22 @@ func (e *Emitter) notify(n notice) {
 	}
 	n.at = time.Now()
 	e.notices, e.closed = append(e.notices, n), n.kind == stopping
-	signal(e.noticed)
+	switch {
+	case n.kind != expected && n.kind != output:
+		signal(e.noticed)
+	case e.gathering == nil:
+		e.gathering = time.AfterFunc(gatherTime, func() { signal(e.noticed) })
+	}
 }
 
 // take empties the queue. After the last notice no other comes.
 func (e *Emitter) take() (notices []notice, last bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	notices, e.notices = e.notices, nil
+	if e.gathering != nil {
+		e.gathering.Stop()
+	}
+	notices, e.notices, e.gathering = e.notices, nil, nil
 	return notices, e.closed
 }
 

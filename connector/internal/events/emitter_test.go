@@ -31,6 +31,7 @@ import (
 type sessions struct {
 	mu    sync.Mutex
 	steps map[string][]host.Step
+	reads int
 	busy  bool
 	err   error
 }
@@ -43,6 +44,7 @@ func (s *sessions) edit(change func()) {
 
 func (s *sessions) Steps(_ context.Context, session, _ string, _ time.Time) (steps []host.Step, err error) {
 	s.edit(func() {
+		s.reads++
 		if err = s.err; err == nil {
 			steps = slices.Clone(s.steps[session])
 		}
@@ -124,7 +126,7 @@ func (b *bench) turn(e *Emitter, session string, texts ...string) {
 	}
 	b.store(session, step)
 	e.Output(session, step.ID)
-	synctest.Wait()
+	pass(gatherTime)
 	e.Ended(session, turn.Finished)
 	synctest.Wait()
 }
@@ -214,6 +216,39 @@ func TestAKillAtAnyPointLeavesNoGapAndNoDuplicate(t *testing.T) {
 	})
 }
 
+func TestABurstOfOutputIsReadOnceAndAnEndDoesNotWait(t *testing.T) {
+	onBench(t, 0, func(b *bench) {
+		e := b.start("ses")
+		b.store("ses", host.Step{ID: "s1"})
+		for range 10 {
+			e.Output("ses", "s1")
+			pass(gatherTime / 10)
+		}
+		b.Expect(b.published()).To(Equal("("))
+		b.Expect(b.reads).To(Equal(1))
+
+		b.store("ses", doneStep("s1", text("a", "one")))
+		e.Output("ses", "s1")
+		e.Ended("ses", turn.Finished)
+		synctest.Wait()
+		b.Expect(b.published()).To(Equal("( one )"))
+		pass(gatherTime)
+		b.Expect(b.reads).To(Equal(2))
+	})
+}
+
+func TestALogInMemoryOutlastsACutLink(t *testing.T) {
+	onBench(t, 0, func(b *bench) {
+		b.path = ""
+		e := b.start("ses")
+		b.turn(e, "ses", "one")
+		b.broker.Stall()
+		b.turn(e, "ses", "two")
+		pass(time.Minute)
+		b.Expect(b.published()).To(Equal("( one ) ( two )"))
+	})
+}
+
 func TestFramesAreSplitToTheBrokersLimit(t *testing.T) {
 	onBench(t, 2048, func(b *bench) {
 		var texts []string
@@ -280,7 +315,7 @@ func TestACloseWaitsAWhileForItsLastStep(t *testing.T) {
 		pass(settleLimit / 2)
 		b.store("ses", doneStep("s1", text("a", "partial")))
 		e.Output("ses", "s1")
-		synctest.Wait()
+		pass(gatherTime)
 		b.Expect(b.published()).To(Equal("( partial )"))
 
 		b.store("ses", host.Step{ID: "s2", Prompted: true, Records: []host.Record{tool("b", "c", false)}})
@@ -323,7 +358,7 @@ func TestASessionThatCannotBeReadIsLeftInTheEnd(t *testing.T) {
 		e := b.start("old")
 		b.store("old", host.Step{ID: "s1"})
 		e.Output("old", "s1")
-		synctest.Wait()
+		pass(gatherTime)
 		b.edit(func() { b.err = errors.New("no answer") })
 		e.Follow("new", time.Time{})
 		pass(readLimit)
