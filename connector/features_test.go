@@ -10,7 +10,7 @@ import (
 func TestOnlyAFixedIDHasAnEventLogOnDisk(t *testing.T) {
 	home := t.TempDir()
 	for id, want := range map[string]string{"": "", "ada": filepath.Join(home, ".cotal", "events", "demo.local.ada.jsonl")} {
-		loaded, err := settings.Load([]string{"COTAL_NAME=ada", "COTAL_ID=" + id, "COTAL_OPENCODE_HOME=" + home}, Flags{})
+		loaded, err := settings.Load([]string{"COTAL_NAME=ada", "COTAL_ID=" + id, "COTAL_OPENCODE_HOME=" + home, "COTAL_WORKSPACE_ROOT=" + home}, Flags{})
 		if err != nil {
 			t.Fatal(err)
 		}
