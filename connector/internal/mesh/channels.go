@@ -155,11 +155,7 @@ func (l *Link) subscribe(ctx context.Context, c *Conn, member membership) (histo
 	if member.backfilled {
 		return nil, nil
 	}
-	state, err := c.streamState(ctx, l.names.chatStream())
-	if err != nil {
-		return nil, err
-	}
-	return l.readHistory(ctx, c, span{pattern: member.pattern, after: l.config.Channels.BackfillFloor, through: state.LastSeq})
+	return l.backfill(ctx, c, member.pattern)
 }
 
 func (l *Link) unsubscribe(c *Conn, pattern string) {

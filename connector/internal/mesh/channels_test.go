@@ -131,7 +131,8 @@ func TestRecallReadsWhatFollowsATime(t *testing.T) {
 		w.post("ops", "first")
 		pass(time.Second)
 		w.post("team.api", "second")
-		w.Expect(w.link.Recall(w.t.Context(), since)).To(WithTransform(texts, Equal([]string{"first", "second"})))
+		posts, more, err := w.link.Recall(w.t.Context(), since, 0, func(string) bool { return true })
+		w.Expect(texts(posts), more, err).To(Equal([]string{"first", "second"}))
 	})
 }
 

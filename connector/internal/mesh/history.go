@@ -14,23 +14,24 @@ import (
 )
 
 const (
-	// historyLimit is the most posts that one read keeps: the newest, and as many
-	// as an inbox holds.
+	// historyLimit is the most posts that one read keeps: as many as an inbox holds.
 	historyLimit = 200
 	// historyConsumerLifetime clears up after a seat that dies while it reads.
 	historyConsumerLifetime = 30 * time.Second
 )
 
-// span is a stretch of the chat stream, by sequence and by time.
+// span is a stretch of the chat stream. It starts after a sequence or, without one, at a time.
 type span struct {
 	pattern        string
 	after, through uint64
 	since          time.Time
 }
 
-// Recall reads what others have posted since a time, on the joined channels that
-// replay, oldest first.
-func (l *Link) Recall(ctx context.Context, since time.Time) (posts []Arrival, err error) {
+// Recall reads what others have posted since a time and after a sequence, on the
+// joined channels that replay and are wanted. It returns the oldest posts in order,
+// and counts those that it has no room for.
+func (l *Link) Recall(ctx context.Context, since time.Time, after uint64, wanted func(channel string) bool) (posts []Arrival, more int, err error) {
+	found := 0
 	err = l.whileReading(ctx, func() error {
 		c, err := l.Conn()
 		if err != nil {
@@ -41,29 +42,48 @@ func (l *Link) Recall(ctx context.Context, since time.Time) (posts []Arrival, er
 			return err
 		}
 		for _, member := range l.members() {
-			found, err := l.readHistory(ctx, c, span{pattern: member.pattern, through: state.LastSeq, since: since})
+			full := len(posts) + historyLimit
+			err := l.readHistory(ctx, c, span{pattern: member.pattern, after: after, through: state.LastSeq, since: since}, func(post Arrival) {
+				if !wanted(post.Target) {
+					return
+				}
+				if found++; len(posts) < full {
+					posts = append(posts, post)
+				}
+			})
 			if err != nil {
 				return err
 			}
-			posts = append(posts, found...)
 		}
 		return nil
 	})
 	slices.SortFunc(posts, func(a, b Arrival) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	return posts, err
+	posts = posts[:min(len(posts), historyLimit)]
+	return posts, found - len(posts), err
 }
 
-// readHistory returns the posts of a span that the registry allows to be
-// replayed. Its caller holds Link.reading.
-func (l *Link) readHistory(ctx context.Context, c *Conn, span span) ([]Arrival, error) {
-	registry, err := l.readRegistry(ctx, c)
+// backfill returns the newest posts on a channel or pattern. Its caller holds Link.reading.
+func (l *Link) backfill(ctx context.Context, c *Conn, pattern string) (posts []Arrival, err error) {
+	state, err := c.streamState(ctx, l.names.chatStream())
 	if err != nil {
 		return nil, err
 	}
-	if span.through <= span.after || channel.IsConcrete(span.pattern) && !registry.Lookup(span.pattern).Replay {
-		return nil, nil
+	all := span{pattern: pattern, after: l.config.Channels.BackfillFloor, through: state.LastSeq}
+	if err := l.readHistory(ctx, c, all, func(post Arrival) { posts = appendLatest(posts, post, historyLimit) }); err != nil {
+		return nil, err
 	}
-	var posts []Arrival
+	return posts, nil
+}
+
+// readHistory visits the posts of a span that the registry allows to be replayed.
+func (l *Link) readHistory(ctx context.Context, c *Conn, span span, visit func(Arrival)) error {
+	registry, err := l.readRegistry(ctx, c)
+	if err != nil {
+		return err
+	}
+	if span.through <= span.after || channel.IsConcrete(span.pattern) && !registry.Lookup(span.pattern).Replay {
+		return nil
+	}
 	err = l.scan(ctx, c, span, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) {
 		post, err := l.names.parse(msg.Subject(), msg.Data())
 		info := registry.Lookup(post.Target)
@@ -72,12 +92,12 @@ func (l *Link) readHistory(ctx context.Context, c *Conn, span span) ([]Arrival, 
 			return
 		}
 		post.Historical, post.Recallable, post.Sequence = true, true, meta.Sequence.Stream
-		posts = appendLatest(posts, post, historyLimit)
+		visit(post)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read the history of #%s: %w", span.pattern, err)
+		return fmt.Errorf("read the history of #%s: %w", span.pattern, err)
 	}
-	return posts, nil
+	return nil
 }
 
 // scan visits the messages of a span through a consumer that lasts as long.
@@ -118,7 +138,7 @@ func (l *Link) openHistory(ctx context.Context, c *Conn, span span) (jetstream.C
 		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, InactiveThreshold: historyConsumerLifetime,
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: span.after + 1,
 	}
-	if !span.since.IsZero() {
+	if span.after == 0 && !span.since.IsZero() {
 		config.DeliverPolicy, config.OptStartSeq, config.OptStartTime = jetstream.DeliverByStartTimePolicy, 0, &span.since
 	}
 	stream := l.names.chatStream()

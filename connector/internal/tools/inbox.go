@@ -64,20 +64,18 @@ func (k *kit) recall(ctx context.Context, p *page) error {
 	if attention != delivery.Focus {
 		return nil
 	}
-	posts, err := k.link.Recall(ctx, since)
+	modes := k.link.Self().ChannelModes
+	posts, more, err := k.link.Recall(ctx, since, k.recalledIn(since), func(channel string) bool { return modes[channel] == "" })
 	if err != nil {
 		return err
 	}
-	modes := k.link.Self().ChannelModes
+	p.left += more
 
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if !k.recalled.focusSince.Equal(since) {
-		k.recalled = recallCursor{focusSince: since}
-	}
 	for _, post := range posts {
 		switch {
-		case post.Sequence <= k.recalled.sequence || modes[post.Target] != "":
+		case post.Sequence <= k.recalled.sequence: // Another call has shown it meanwhile.
 		case p.full():
 			p.left++
 		default:
@@ -89,4 +87,14 @@ func (k *kit) recall(ctx context.Context, p *page) error {
 		}
 	}
 	return nil
+}
+
+// recalledIn is the sequence up to which a spell of focus has been recalled.
+func (k *kit) recalledIn(focusSince time.Time) uint64 {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.recalled.focusSince.Equal(focusSince) {
+		k.recalled = recallCursor{focusSince: focusSince}
+	}
+	return k.recalled.sequence
 }

@@ -116,12 +116,18 @@ func TestFocusRecallsEachPostOnce(t *testing.T) {
 			body := fmt.Sprintf(`{"id":"%d","from":{"id":"local.bob","name":"bob"},"parts":[{"kind":"text","text":"post %[1]d"}]}`, n)
 			g.Expect(broker.JS.Publish(t.Context(), "cotal.s.chat.local.bob."+channel, []byte(body))).Error().NotTo(HaveOccurred())
 		}
-		for n := range pageItems + 1 {
+		// There are more than an inbox holds, and the oldest may be the mention that woke the seat.
+		const posts = 5*pageItems + 1
+		for n := range posts {
 			post("team", n)
 		}
 		post("noise", -1)
-		g.Expect(call("inbox", "")).To(HaveSuffix("post 49\n(1 more: call cotal_inbox again.)"))
-		g.Expect(call("inbox", "")).To(Equal("Messages: 1\n[#team bob] (history) post 50"))
+		for first := 0; first+pageItems < posts; first += pageItems {
+			g.Expect(call("inbox", "")).To(And(
+				HavePrefix("Messages: %d\n[#team bob] (history) post %d\n", pageItems, first),
+				HaveSuffix("(%d more: call cotal_inbox again.)", posts-first-pageItems)))
+		}
+		g.Expect(call("inbox", "")).To(Equal("Messages: 1\n[#team bob] (history) post 250"))
 		g.Expect(call("inbox", "")).To(Equal("Messages: 0"))
 	})
 }
