@@ -3,90 +3,125 @@ package yamlfile
 import (
 	"fmt"
 
+	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 )
 
+// The parser's cost grows with the square of a document's depth and of a mapping's
+// keys, and it stores with each value all the keys that lead to it.
 const (
-	// MaxDepth is the deepest nesting of lists and mappings.
-	MaxDepth = 64
-	// MaxValues bounds a document with each alias counted at the size of what it repeats.
-	MaxValues = 1 << 20
+	maxDepth   = 64
+	maxKeys    = 1000
+	maxKeyPath = 1 << 10
 )
 
-// checkLimits reads the tokens alone, because the parser's cost grows with the square of the depth.
-func (f *File) checkLimits(tokens token.Tokens) error {
-	var (
-		nesting depth
-		size    = expansion{sizes: map[string]int{}}
-	)
+// checkShape reads the tokens alone, so that it refuses before the parser has begun.
+func (f *File) checkShape(tokens token.Tokens) error {
+	var open nesting
 	for _, t := range tokens {
-		if nesting.after(t) > MaxDepth {
-			return f.errorAt(t, fmt.Errorf("values are nested deeper than the limit of %d", MaxDepth))
-		}
-		if size.after(t, nesting.level()) > MaxValues {
-			return f.errorAt(t, fmt.Errorf("aliases repeat more than the limit of %d values", MaxValues))
+		open.follow(t)
+		if err := open.check(); err != nil {
+			return f.errorAt(t, err)
 		}
 	}
 	return nil
 }
 
-// depth follows how many lists and mappings are open.
-type depth struct {
-	brackets int
-	indents  []int
+// nesting holds the lists and mappings that are open, outermost first.
+type nesting []collection
+
+type collection struct {
+	bracketed bool
+	// indent is in half columns: a list may start in the column of its key, and is still inside it.
+	indent int
+	// keys counts a mapping's keys so far, and keyPath the bytes of those that lead to its latest value.
+	keys, keyPath int
 }
 
-func (d *depth) level() int { return d.brackets + len(d.indents) }
+func (n nesting) innermost() collection {
+	if len(n) == 0 {
+		return collection{}
+	}
+	return n[len(n)-1]
+}
 
-func (d *depth) after(t *token.Token) int {
+func (n nesting) check() error {
+	switch {
+	case len(n) > maxDepth:
+		return fmt.Errorf("values are nested deeper than the limit of %d", maxDepth)
+	case n.innermost().keys > maxKeys:
+		return fmt.Errorf("a mapping has more than the limit of %d keys", maxKeys)
+	case n.innermost().keyPath > maxKeyPath:
+		return fmt.Errorf("this key and those above it are longer than the limit of %d bytes", maxKeyPath)
+	}
+	return nil
+}
+
+func (n *nesting) follow(t *token.Token) {
 	switch {
 	case t.Type == token.SequenceStartType, t.Type == token.MappingStartType:
-		d.brackets++
+		*n = append(*n, collection{bracketed: true, keyPath: n.innermost().keyPath})
 	case t.Type == token.SequenceEndType, t.Type == token.MappingEndType:
-		d.brackets = max(d.brackets-1, 0)
-	case d.brackets > 0:
+		if n.innermost().bracketed {
+			*n = (*n)[:len(*n)-1]
+		}
 	case t.Type == token.SequenceEntryType, t.Type == token.MappingKeyType:
-		// A list may start in the column of its key, so it counts as half a column deeper.
-		d.indent(2*t.Position.Column + 1)
+		n.indent(2*t.Position.Column + 1)
 	case t.NextType() == token.MappingValueType:
-		d.indent(2 * t.Position.Column)
+		n.indent(2 * t.Position.Column)
+		outer, mapping := (*n)[:len(*n)-1], &(*n)[len(*n)-1]
+		mapping.keys++
+		mapping.keyPath = outer.innermost().keyPath + len(t.Value)
 	}
-	return d.level()
 }
 
-func (d *depth) indent(column int) {
-	for len(d.indents) > 0 && d.indents[len(d.indents)-1] >= column {
-		d.indents = d.indents[:len(d.indents)-1]
+// indent makes the collection at that indent the innermost. Between brackets, indents mean nothing.
+func (n *nesting) indent(to int) {
+	if n.innermost().bracketed {
+		return
 	}
-	d.indents = append(d.indents, column)
+	for n.innermost().indent > to {
+		*n = (*n)[:len(*n)-1]
+	}
+	if len(*n) == 0 || n.innermost().indent < to {
+		*n = append(*n, collection{indent: to, keyPath: n.innermost().keyPath})
+	}
 }
 
-// expansion follows how many tokens the document would have with its aliases written out.
+// checkAliases bounds what the aliases would add to the document if they were written out.
+func (f *File) checkAliases() error {
+	e := expansion{sizes: map[string]int{}}
+	if ast.Walk(&e, f.Root); e.tooMuch != nil {
+		return f.errorAt(e.tooMuch, fmt.Errorf("aliases repeat more than the limit of %d MiB", MaxSize>>20))
+	}
+	return nil
+}
+
+// expansion counts the bytes of a document, with each alias at the size of its anchor's value.
 type expansion struct {
-	total int
-	open  []anchor
-	sizes map[string]int
+	total, repeated int
+	sizes           map[string]int
+	tooMuch         *token.Token
 }
 
-type anchor struct {
-	name         string
-	level, start int
-}
-
-func (e *expansion) after(t *token.Token, level int) int {
-	startsSibling := t.Type == token.SequenceEntryType || t.Type == token.CollectEntryType || t.NextType() == token.MappingValueType
-	for startsSibling && len(e.open) > 0 && e.open[len(e.open)-1].level >= level {
-		closed := e.open[len(e.open)-1]
-		e.open = e.open[:len(e.open)-1]
-		e.sizes[closed.name] = e.total - closed.start
+func (e *expansion) Visit(node ast.Node) ast.Visitor {
+	if node == nil || e.tooMuch != nil {
+		return nil
 	}
-	e.total++
-	switch t.PreviousType() {
-	case token.AnchorType:
-		e.open = append(e.open, anchor{t.Value, level, e.total})
-	case token.AliasType:
-		e.total += e.sizes[t.Value]
+	switch n := node.(type) {
+	case *ast.AnchorNode:
+		start := e.total
+		ast.Walk(e, n.Value)
+		e.sizes[n.Name.GetToken().Value] = e.total - start
+		return nil
+	case *ast.AliasNode:
+		size := e.sizes[n.Value.GetToken().Value]
+		e.total += size
+		if e.repeated += size; e.repeated > MaxSize {
+			e.tooMuch = n.GetToken()
+		}
 	default:
+		e.total += len(n.GetToken().Value) + 1
 	}
-	return e.total
+	return e
 }

@@ -37,7 +37,7 @@ func Parse(name string, data []byte) (*File, error) {
 	}
 	f := &File{Name: name}
 	tokens := lexer.Tokenize(string(text))
-	if err := f.checkLimits(tokens); err != nil {
+	if err := f.checkShape(tokens); err != nil {
 		return nil, err
 	}
 	parsed, err := parser.Parse(tokens, 0)
@@ -58,6 +58,9 @@ func Parse(name string, data []byte) (*File, error) {
 	}
 	if f.Root == nil {
 		return nil, fmt.Errorf("%s: the file is empty", name)
+	}
+	if err := f.checkAliases(); err != nil {
+		return nil, err
 	}
 	return f, nil
 }

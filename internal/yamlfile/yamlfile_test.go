@@ -78,6 +78,33 @@ func TestAnErrorNamesThePlaceAndTheCause(t *testing.T) {
 	}
 }
 
+func TestEachLimitIsExact(t *testing.T) {
+	keys := func(format string) func(int) string {
+		return func(n int) string {
+			var text strings.Builder
+			for i := range n {
+				fmt.Fprintf(&text, format, i)
+			}
+			return text.String()
+		}
+	}
+	for _, c := range []struct {
+		limit   int
+		write   func(n int) string
+		refusal string
+	}{
+		{64, func(n int) string { return strings.Repeat("[", n) + strings.Repeat("]", n) }, "nested deeper"},
+		{1000, keys("k%d:\n- {a: 1}\n"), "a.yaml:2001:1: a mapping has more than the limit of 1000 keys"},
+		{1000, func(n int) string { return "{" + keys("k%d: [a], ")(n) + "}" }, "1000 keys"},
+		{1024, func(n int) string { return "sibling: 1\nouter:\n- [{" + strings.Repeat("k", n-len("outer")) + ": 1}]" }, "a.yaml:3:5: this key"},
+		{1024, func(n int) string { return "- &a " + strings.Repeat("x", 1023) + strings.Repeat("\n- *a", n) }, "a.yaml:1026:3: aliases repeat"},
+	} {
+		g := NewWithT(t)
+		g.Expect(yamlfile.Parse("a.yaml", []byte(c.write(c.limit)))).Error().NotTo(HaveOccurred())
+		g.Expect(yamlfile.Parse("a.yaml", []byte(c.write(c.limit+1)))).Error().To(MatchError(ContainSubstring(c.refusal)))
+	}
+}
+
 func TestErrorfPointsAtTheNearestValue(t *testing.T) {
 	g := NewWithT(t)
 	file, err := yamlfile.Parse("a.yaml", []byte("moves:\n  - send: a\n  - pass: 3s\n"))

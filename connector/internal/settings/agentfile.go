@@ -42,7 +42,7 @@ func readAgentFile(path string) (agentFile, error) {
 	if err != nil {
 		return agentFile{}, fmt.Errorf("the agent file: %w", err)
 	}
-	return parseAgentFile(path, strings.ReplaceAll(text, "\r", "\n"))
+	return parseAgentFile(path, text)
 }
 
 func parseAgentFile(path, text string) (agentFile, error) {
