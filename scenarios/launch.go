@@ -108,12 +108,13 @@ var _ = add(
 			g.Expect(opencode.Await(rig.ForServer).Env["OPENCODE_CONFIG_CONTENT"]).To(MatchRegexp(`"plugins?"`))
 			g.Expect(servedConfig(g, w)).To(ContainSubstring("operator-tools"), "The operator's MCP servers still apply.")
 
-			w.Peer.DM("run something")
-			turn := w.Host.NextTurn()
+			_, turn := carriedDM(g, w, "run something")
 			g.Expect(turn.Environment()).To(HaveKey("PATH"), "A command runs with nobody there to permit it.")
 			turn.Finish()
 
 			g.Expect(os.ReadFile(config)).To(Equal(before))
+			g.Expect(os.ReadFile(filepath.Join(filepath.Dir(config), "opencode.json"))).
+				NotTo(MatchRegexp(`"(plugin|permission)s?"`), "The connector's config goes into none of the operator's files.")
 			g.Expect(os.ReadDir(filepath.Dir(config))).To(HaveEach(HaveField("Name()",
 				MatchRegexp(`^(opencode\.jsonc?|\.gitignore|package(-lock)?\.json|bun\.lock|node_modules|service\.json)$`))),
 				"The operator's config folder holds only their files and OpenCode's own.")

@@ -97,17 +97,16 @@ var _ = add(
 		Run: func(g Gomega, w *World) {
 			w.Seat.UseControl()
 			w.Seat.Env["COTAL_CONTROL_SOCKET"] = w.Seat.WriteFile("a-file", "") + "/ctl.sock"
-			w.Seat.Start()
-			g.Expect(w.Seat.ExitCode()).To(Equal(1))
-			g.Expect(w.Seat.Joined()).To(BeFalse(), "a seat that its manager cannot stop must not join")
+			g.Expect(refusedLaunch(g, w, w.Seat)).To(MatchRegexp(`(?i)control|ctl\.sock`), "a seat that its manager cannot stop must not join, and says why")
 		},
 	},
 	Scenario{
 		Name: "stop/control-after-a-crash", Rules: []Rule{"stop.control"}, Needs: Processes, Manual: true,
 		Run: func(g Gomega, w *World) {
-			w.Seat.UseControl()
+			socket := w.Seat.UseControl()
 			w.Seat.Join()
 			w.Seat.Crash()
+			g.Expect(socket).To(BeAnExistingFile())
 			w.Seat.Join()
 			g.Expect(w.Seat.ShutDown()).To(MatchJSON(`{"ok":true}`), "the socket that the crash left is taken over")
 		},
