@@ -60,7 +60,7 @@ var _ = add(
 		Run: neverJoins,
 	},
 	underCreds(rig.Grant{}, Scenario{
-		Name: "mesh/creds", Rules: []Rule{"mesh.auth"},
+		Name: "mesh/creds", Rules: []Rule{"mesh.auth"}, Slow: true,
 		Run: func(g Gomega, w *World) {
 			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(w.Seat.UID))
 			servesBothKinds(g, w)
@@ -77,7 +77,7 @@ var _ = add(
 			w.Seat.Start()
 			g.Expect(w.Broker.JetStream.DeleteConsumer(w.Context(), rig.TaskStream, "svc_"+w.Seat.Role)).To(Succeed())
 			w.Link.Mend()
-			staysAbsent(g, w)
+			staysAbsent(g, w, "before it is provisioned")
 			w.Seat.Provision()
 			w.Seat.AwaitJoin()
 			servesBothKinds(g, w)
@@ -117,27 +117,15 @@ func underCreds(grant rig.Grant, s Scenario) Scenario {
 	return s
 }
 
-// servesBothKinds checks that a DM and a role request each get a turn and an ack.
-func servesBothKinds(g Gomega, w *World) {
-	serves(g, w, w.Peer.DM("are you there?"))
-	serves(g, w, w.Peer.AskRole(w.Seat.Role, "check the diff"))
-}
-
-func serves(g Gomega, w *World, message *rig.Message) {
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(message))
-	finishAndAck(g, w, turn, message)
-}
-
 // neverJoins starts a seat that must not get in. It may give up or keep trying.
 func neverJoins(g Gomega, w *World) {
 	w.Seat.Start()
-	staysAbsent(g, w)
+	staysAbsent(g, w, "without a login that both sides accept")
 }
 
 // staysAbsent checks that the seat's try at the broker leaves it off the roster.
-func staysAbsent(g Gomega, w *World) {
+func staysAbsent(g Gomega, w *World, when string) {
 	w.Await("the seat to try the broker", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 0 })
 	w.Pass(2 * w.Moment)
-	g.Expect(w.Seat.Joined()).To(BeFalse(), "The seat must not appear in presence")
+	g.Expect(w.Seat.Joined()).To(BeFalse(), "The seat must not appear in presence %s", when)
 }

@@ -12,19 +12,8 @@ import (
 )
 
 var _ = add(
-	Scenario{
-		Name:  "batch/replayed-end",
-		Rules: []Rule{"batch.own-end"},
-		Line:  2,
-		Needs: Fake,
-		Run: func(g Gomega, w *World) {
-			handledDM(g, w, "an earlier turn")
-			dm, turn := carriedDM(g, w, "this turn")
-			w.Host.ReplayEnd()
-			staysHeld(g, w, dm)
-			finishAndAck(g, w, turn, dm)
-		},
-	},
+	endRepeatedInTurn("batch/replayed-end", func(w *World) { w.Host.ReplayEnd() }),
+	endRepeatedInTurn("batch/unpositioned-end", replayWithoutPosition),
 	Scenario{
 		Name:  "batch/earlier-end",
 		Rules: []Rule{"batch.own-end"},
@@ -40,19 +29,6 @@ var _ = add(
 
 			start.Open()
 			finishAndAck(g, w, w.Host.NextTurn(), dm)
-		},
-	},
-	Scenario{
-		Name:  "batch/unpositioned-end",
-		Rules: []Rule{"batch.own-end"},
-		Line:  2,
-		Needs: Fake,
-		Run: func(g Gomega, w *World) {
-			handledDM(g, w, "an earlier turn")
-			dm, turn := carriedDM(g, w, "this turn")
-			replayWithoutPosition(w)
-			staysHeld(g, w, dm)
-			finishAndAck(g, w, turn, dm)
 		},
 	},
 	Scenario{
@@ -127,6 +103,7 @@ var _ = add(
 	Scenario{
 		Name:  "batch/failed-unseen",
 		Rules: []Rule{"batch.reconcile"},
+		Slow:  true,
 		Needs: Fake,
 		Run: func(g Gomega, w *World) {
 			dm, turn := carriedDM(g, w, "fails in silence")
@@ -136,6 +113,23 @@ var _ = add(
 		},
 	},
 )
+
+// endRepeatedInTurn has a 2.x host send an earlier turn's end again while a batch's turn is open.
+func endRepeatedInTurn(name string, replay func(*World)) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{"batch.own-end"},
+		Line:  2,
+		Needs: Fake,
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "an earlier turn")
+			dm, turn := carriedDM(g, w, "this turn")
+			replay(w)
+			staysHeld(g, w, dm)
+			finishAndAck(g, w, turn, dm)
+		},
+	}
+}
 
 // strandedBy ends a typed turn before it has taken in the submission that landed in it.
 func strandedBy(name string, end func(*rig.Turn)) Scenario {
@@ -174,8 +168,7 @@ func overtakenByHuman(g Gomega, w *World) (*rig.Message, *rig.Turn) {
 
 // runsOnce checks that a message gets a turn whose conversation holds its text once.
 func runsOnce(g Gomega, w *World, m *rig.Message) {
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(m))
+	turn := turnWith(g, w, m)
 	shown := 0
 	for _, message := range turn.Messages {
 		if message.Role == script.User {

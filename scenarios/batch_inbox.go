@@ -39,9 +39,7 @@ var _ = add(
 			third := queued(g, w, w.Peer.DM("third"))
 			busy.Finish()
 
-			turn := w.Host.NextTurn()
-			g.Expect(turn).To(CarryOnly(first, second, third))
-			finishAndAck(g, w, turn, first, second, third)
+			servesOnly(g, w, first, second, third)
 		},
 	},
 	Scenario{
@@ -119,9 +117,7 @@ var _ = add(
 			w.Peer.Resend(request)
 			w.Eventually(request.Turns).Within(w.AckWait / 4).Should(HaveLen(2))
 			g.Expect(request).NotTo(BeRedelivered(), "the copy must wake the seat, and not the broker's redelivery")
-			turn := w.Host.NextTurn()
-			g.Expect(turn).To(CarryOnly(request))
-			finishAndAck(g, w, turn, request)
+			servesOnly(g, w, request)
 		},
 	},
 	Scenario{
@@ -134,9 +130,7 @@ var _ = add(
 			second, third := queued(g, w, send()), queued(g, w, send())
 			finishAndAck(g, w, busy, first)
 
-			turn := w.Host.NextTurn()
-			g.Expect(turn).To(CarryOnly(second, third))
-			finishAndAck(g, w, turn, second, third)
+			servesOnly(g, w, second, third)
 		},
 	},
 	Scenario{
@@ -160,6 +154,7 @@ var _ = add(
 	Scenario{
 		Name:  "batch/queued-not-renewed",
 		Rules: []Rule{"batch.queued"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			carriedDM(g, w, "start")
 			dm := w.Peer.DM("waiting")
@@ -172,6 +167,7 @@ var _ = add(
 	Scenario{
 		Name:  "batch/queued-and-redelivered",
 		Rules: []Rule{"batch.queued"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			busy := humanTurn(g, w)
 			dm := w.Peer.DM("waiting")
@@ -179,14 +175,13 @@ var _ = add(
 			g.Expect(dm).NotTo(BeRenewed())
 			busy.Finish()
 
-			turn := w.Host.NextTurn()
-			g.Expect(turn).To(CarryOnly(dm))
-			finishAndAck(g, w, turn, dm)
+			servesOnly(g, w, dm)
 		},
 	},
 	Scenario{
 		Name:  "batch/full-inbox",
 		Rules: []Rule{"batch.evict"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			carried, busy := carriedDM(g, w, "in the turn")
 			var flood []*rig.Message

@@ -71,30 +71,15 @@ var _ = add(
 			ackedForGood(g, w, dm)
 		},
 	},
-	Scenario{
-		Name:  "batch/failed-turn",
-		Rules: []Rule{"batch.release"},
-		Run: func(g Gomega, w *World) {
-			dm, turn := carriedDM(g, w, "this will fail")
-			turn.Fail()
-			comesBack(g, w, dm)
-		},
-	},
-	Scenario{
-		Name:  "batch/failed-request",
-		Rules: []Rule{"batch.release"},
-		Run: func(g Gomega, w *World) {
-			request, turn := carriedRequest(g, w, "this will fail")
-			turn.Fail()
-			comesBack(g, w, request)
-		},
-	},
+	failsInTurn("batch/failed-turn", carriedDM),
+	failsInTurn("batch/failed-request", carriedRequest),
 	failsAt("batch/failed-submission", control.StageRequest, control.AliasPrompt, control.Fail),
 	failsAt("batch/lost-submission", control.StageRequest, control.AliasPrompt, control.Drop),
 	failsAt("batch/refused-prompt", control.StageStore, "", control.Fail),
 	Scenario{
 		Name:  "batch/seat-stops",
 		Rules: []Rule{"batch.release"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			request, _ := carriedRequest(g, w, "interrupted work")
 			rival := w.Rival(role)
@@ -134,6 +119,7 @@ var _ = add(
 	Scenario{
 		Name:  "batch/retry-leaves-requests",
 		Rules: []Rule{"batch.retry"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			request, turn := carriedRequest(g, w, "for a healthy holder")
 			rival := w.Rival(role)
@@ -161,9 +147,21 @@ func comesBack(g Gomega, w *World, m *rig.Message) {
 	w.Await("another turn, or the ack that must not come", func() bool { return len(w.Host.Turns()) > 0 || len(m.Entries(history.Acked)) > 0 })
 	g.Expect(m).NotTo(BeAcked())
 	g.Expect(m).NotTo(BeNaked())
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(CarryOnly(m))
-	finishAndAck(g, w, turn, m)
+	servesOnly(g, w, m)
+}
+
+// failsInTurn fails the turn that carries a message.
+func failsInTurn(name string, carried func(Gomega, *World, string) (*rig.Message, *rig.Turn)) Scenario {
+	return Scenario{
+		Name:  name,
+		Rules: []Rule{"batch.release"},
+		Slow:  true,
+		Run: func(g Gomega, w *World) {
+			m, turn := carried(g, w, "this will fail")
+			turn.Fail()
+			comesBack(g, w, m)
+		},
+	}
 }
 
 // failsAt lets a submission go wrong at one stage, before any turn.
@@ -171,6 +169,7 @@ func failsAt(name string, stage control.Stage, operation string, verdict control
 	return Scenario{
 		Name:  name,
 		Rules: []Rule{"batch.release"},
+		Slow:  true,
 		Needs: Fake,
 		Run: func(g Gomega, w *World) {
 			gate := w.Host.HoldNext(stage, operation)

@@ -15,6 +15,7 @@ var _ = add(
 	Scenario{
 		Name:  "batch/renews-every-message",
 		Rules: []Rule{"batch.renew"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			busy := humanTurn(g, w)
 			batch := []*rig.Message{queued(g, w, w.Peer.DM("one")), queued(g, w, w.Peer.AskRole(role, "two"))}
@@ -29,6 +30,7 @@ var _ = add(
 	Scenario{
 		Name:  "batch/crash",
 		Rules: []Rule{"batch.crash"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			request, _ := carriedRequest(g, w, "half done")
 			rival := w.Rival(role)
@@ -39,18 +41,18 @@ var _ = add(
 	Scenario{
 		Name:  "batch/crash-and-restart",
 		Rules: []Rule{"batch.crash"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			dm, _ := carriedDM(g, w, "half done")
 			w.Seat.Crash()
 			w.Seat.Join()
-			turn := w.Host.NextTurn()
-			g.Expect(turn).To(CarryOnly(dm))
-			finishAndAck(g, w, turn, dm)
+			servesOnly(g, w, dm)
 		},
 	},
 	Scenario{
 		Name:  "batch/lapsed-while-cut",
 		Rules: []Rule{"batch.vouch"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			request, _ := carriedRequest(g, w, "another holder takes this")
 			rival := w.Rival(role)
@@ -71,6 +73,7 @@ func longTurn(name string, ackWaits time.Duration, needs Need) Scenario {
 	return Scenario{
 		Name:  name,
 		Rules: []Rule{"batch.renew"},
+		Slow:  true,
 		Needs: needs,
 		Run: func(g Gomega, w *World) {
 			request, turn := carriedRequest(g, w, "check the diff")

@@ -24,9 +24,7 @@ var _ = add(
 			g.Expect(steered).To(CarryOnly(typed))
 			steered.Finish()
 			w.Eventually(first).Should(BeAcked())
-			next := w.Host.NextTurn()
-			g.Expect(next).To(CarryOnly(waiting))
-			finishAndAck(g, w, next, waiting)
+			servesOnly(g, w, waiting)
 		},
 	},
 	Scenario{
@@ -105,23 +103,6 @@ var _ = add(
 			g.Expect(w.Host.NextTurn().SystemPrompt()).To(ContainSubstring(persona), "in a typed turn after /new")
 		},
 	},
-	Scenario{
-		Name:  "session/new",
-		Rules: []Rule{"session.new"},
-		Run: func(g Gomega, w *World) {
-			handledDM(g, w, "in the old session")
-			fresh := w.Host.NewSession()
-			humanTurn(g, w).Finish()
-
-			dm, turn := carriedDM(g, w, "in the new session")
-			g.Expect(turn.Session).To(Equal(fresh))
-			finishAndAck(g, w, turn, dm)
-			g.Expect(w.Peer.Sees(w.Seat).Card.ID).To(Equal(w.Seat.Principal()))
-			g.Expect(w.Seat.Entries(history.Presence)).NotTo(ContainElement(HaveField("Detail", "offline")))
-		},
-	},
-	newDuringBatch("session/new-during-batch", (*rig.Turn).Finish),
-	newDuringBatch("session/new-during-failing-batch", (*rig.Turn).Fail),
 )
 
 func subagent(name string, end func(*rig.Turn)) Scenario {
@@ -154,24 +135,5 @@ func bootsFirst(g Gomega, w *World) {
 	g.Expect(request.Submissions()).To(BeEmpty(), "%s must wait behind the boot prompt", request)
 	boot.Finish()
 
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(CarryOnly(request))
-	finishAndAck(g, w, turn, request)
-}
-
-func newDuringBatch(name string, endOld func(*rig.Turn)) Scenario {
-	return Scenario{
-		Name:  name,
-		Rules: []Rule{"session.new"},
-		Run: func(g Gomega, w *World) {
-			dm, old := carriedDM(g, w, "open in the old session")
-			w.Host.NewSession()
-			humanTurn(g, w).Finish()
-			staysHeld(g, w, dm)
-
-			endOld(old)
-			w.Host.FinishTurns()
-			w.Eventually(dm).Should(BeAcked())
-		},
-	}
+	servesOnly(g, w, request)
 }

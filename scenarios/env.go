@@ -102,6 +102,17 @@ var _ = add(
 		Seat:  rig.SeatSpec{Env: withBrokerToken.Env, Faults: []control.Fault{{Name: control.NoEnvironmentRoute}}},
 		Run:   shellsSeeNoSecret,
 	},
+	Scenario{
+		// Whether a connector gives up on the route or tries it again, the turns run.
+		Name: "env/no-route", Rules: []Rule{"env.degrade"}, Line: 2, Needs: Fake,
+		Seat: rig.SeatSpec{Faults: []control.Fault{{Name: control.NoEnvironmentRoute}}},
+		Run:  runsWithoutPut,
+	},
+	Scenario{
+		Name: "env/route-hangs", Rules: []Rule{"env.degrade"}, Line: 2, Needs: VirtualTime,
+		Seat: rig.SeatSpec{Gates: []control.Gate{{Match: control.Match{Stage: control.StageRequest, Name: control.AliasEnvironment}}}},
+		Run:  runsWithoutPut,
+	},
 )
 
 // landedPuts lists the session of each environment PUT that succeeded.
@@ -113,6 +124,15 @@ func landedPuts(w *World) []string {
 		}
 	}
 	return sessions
+}
+
+func runsWithoutPut(g Gomega, w *World) {
+	for range 2 {
+		dm, turn := carriedDM(g, w, "run a command")
+		g.Expect(turn.Environment()).To(HaveKey("PATH"))
+		finishAndAck(g, w, turn, dm)
+	}
+	g.Expect(landedPuts(w)).To(BeEmpty())
 }
 
 // commandWaitsForPut lets the seat hold back either the model call or the command itself.

@@ -62,7 +62,7 @@ var _ = add(
 		},
 	},
 	Scenario{
-		Name: "events/lost-events", Rules: []Rule{"events.runs", "batch.reconcile"}, Needs: Fake,
+		Name: "events/lost-events", Rules: []Rule{"events.runs", "batch.reconcile"}, Slow: true, Needs: Fake,
 		Run: func(_ Gomega, w *World) {
 			w.Host.Inject(control.Fault{Name: control.StreamGap})
 			typedTurn(w, "Unheard.")
@@ -178,9 +178,7 @@ func typedTurn(w *World, answer string) {
 
 // turnThatSaid returns an open turn that has stored a text and a tool call. It needs no broker.
 func turnThatSaid(g Gomega, w *World, text string) *rig.Turn {
-	typed := w.Host.Type("take your time")
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(typed))
+	turn := turnWith(g, w, w.Host.Type("take your time"))
 	turn.Begin(script.Step{Text: text}, script.Step{Shell: "env"})
 	turn.Resume()
 	return turn

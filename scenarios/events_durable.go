@@ -14,8 +14,6 @@ import (
 // pastDedupe is longer than the broker remembers a message's id.
 const pastDedupe = 3 * time.Minute
 
-var eventsRequired = map[string]string{"COTAL_EVENTS_REQUIRED": "1", "COTAL_ALLOW_PUBLISH": "events.>"}
-
 var _ = add(
 	Scenario{
 		Name: "events/cut-link", Rules: []Rule{"events.durable"},
@@ -99,56 +97,6 @@ var _ = add(
 			handledDM(g, w, "the seat goes on")
 			frames := w.Seat.Frames()
 			g.Expect(string(frames[len(frames)-1])).To(Equal("{}"), "No frame may follow the other writer's")
-		},
-	},
-
-	Scenario{
-		Name: "events/on-by-default", Rules: []Rule{"events.arming", "events.runs"},
-		Run: func(g Gomega, w *World) {
-			handledDM(g, w, "hello")
-			awaitRuns(w, finishedRun(rig.Answer))
-		},
-	},
-	Scenario{
-		Name: "events/opted-out", Rules: []Rule{"events.arming"},
-		Seat: rig.SeatSpec{Args: []string{"--no-events"}},
-		Run: func(g Gomega, w *World) {
-			handledDM(g, w, "hello")
-			w.Pass(w.Moment)
-			g.Expect(w.Seat.Frames()).To(BeEmpty())
-		},
-	},
-	Scenario{
-		Name: "events/required", Rules: []Rule{"events.arming"}, Manual: true,
-		Seat: rig.SeatSpec{Env: eventsRequired, Args: []string{"--no-events"}},
-		Run: func(g Gomega, w *World) {
-			// A seat that will not publish may refuse to start. It may not run without.
-			if joinsOrEnds(w, w.Seat) {
-				handledDM(g, w, "hello")
-				awaitRuns(w, finishedRun(rig.Answer))
-			} else {
-				g.Expect(w.Seat.ExitCode()).To(Equal(1))
-			}
-		},
-	},
-	Scenario{
-		Name: "events/required-without-grant", Rules: []Rule{"events.arming"}, Manual: true,
-		Seat: rig.SeatSpec{Env: map[string]string{"COTAL_EVENTS_REQUIRED": "1", "COTAL_ALLOW_PUBLISH": "team"}},
-		Run: func(g Gomega, w *World) {
-			g.Expect(joinsOrEnds(w, w.Seat)).To(BeFalse(), "The seat must refuse to start")
-			g.Expect(w.Seat.ExitCode()).To(Equal(1))
-			g.Expect(w.Seat.Entries(history.LinkUp)).To(BeEmpty())
-		},
-	},
-	Scenario{
-		// Cotal's own connector honours the variable under user auth alone.
-		Name: "events/required-and-halted", Rules: []Rule{"events.arming"}, Needs: VirtualTime,
-		Seat: rig.SeatSpec{Env: eventsRequired},
-		Run: func(g Gomega, w *World) {
-			meetsSecondWriter(g, w)
-			w.Host.FinishTurns()
-			g.Expect(w.Seat.ExitCode()).To(Equal(1))
-			g.Expect(w.Seat.Status()).To(Equal("offline"))
 		},
 	},
 )

@@ -63,10 +63,6 @@ func processOf(seat *rig.Seat, call rig.Call) sandbox.Members {
 	return seat.Real().Members().Where(func(m sandbox.Member) bool { return m.PID == call.PID })
 }
 
-func launchScenario(name string, rule Rule, run func(Gomega, *World)) Scenario {
-	return Scenario{Name: "launch/" + name, Rules: []Rule{rule}, Needs: Processes, Manual: true, Run: run}
-}
-
 func liveRecordBlocks(name, record string) Scenario {
 	return launchScenario(name, "launch.record-blocks", func(g Gomega, w *World) {
 		writeRecord(w, recordNamed("0"), deadPID(w))
@@ -192,13 +188,13 @@ var _ = add(
 
 	launchScenario("exclusive", "launch.exclusive", func(g Gomega, w *World) {
 		// Every launcher that checks the records at this point finds no server.
-		first, second := w.NewPipe(recordPath(w, recordNamed("7"))), w.Seat.Twin()
-		w.Seat.Start()
-		w.Await("the launcher to read the records", func() bool { return first.Reached() || w.Seat.Joined() || !w.Seat.Running() })
-		g.Expect(os.RemoveAll(recordPath(w, recordNamed("7")))).To(Succeed())
-		second.Start()
-		w.Watch(2*w.Moment, func() bool { return len(recordedPIDs(w)) > 0 })
-		first.Answer(strconv.Itoa(deadPID(w)))
+		duringCheck(w, func() int {
+			g.Expect(os.RemoveAll(recordPath(w, recordNamed("7")))).To(Succeed())
+			w.Seat.Twin().Start()
+			// The second launcher either overtakes the first, or waits for it and shows nothing.
+			w.Watch(2*w.Moment, func() bool { return len(recordedPIDs(w)) > 0 })
+			return deadPID(w)
+		})
 		expectOneRuns(g, w)
 	}),
 	launchScenario("exclusive-crowd", "launch.exclusive", func(g Gomega, w *World) {

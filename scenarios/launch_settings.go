@@ -11,6 +11,9 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
+// unknownMember stands for what a later manager may add to launch material.
+const unknownMember = `"addedLater": 1`
+
 func useAgentFile(w *World, settings string) {
 	w.Seat.Env["COTAL_AGENT_FILE"] = w.Seat.WriteFile("agent.md", "---\nname: "+w.Seat.Name+"\n"+settings+"---\nBe brief.\n")
 }
@@ -21,9 +24,9 @@ func useLink(w *World, channels string) {
 	w.Seat.Env["COTAL_LINK"] = fmt.Sprintf("cotal://%s/%s?channel=%s", w.Link.Address(), rig.Space, channels)
 }
 
-// useMaterial leaves it to launch material to name the broker, and returns its path.
-func useMaterial(w *World) string {
-	path := w.Seat.WriteFile("tmp/cotal-launch-1/material.json", fmt.Sprintf(`{"servers": "nats://%s", "addedLater": 1}`, w.Link.Address()))
+// useMaterial leaves it to launch material to name the broker, beside one more JSON member, and returns its path.
+func useMaterial(w *World, member string) string {
+	path := w.Seat.WriteFile("tmp/cotal-launch-1/material.json", fmt.Sprintf(`{"servers": "nats://%s", %s}`, w.Link.Address(), member))
 	w.Seat.Unset = []string{"COTAL_SERVERS"}
 	w.Seat.Env["COTAL_LAUNCH_MATERIAL"], w.Seat.Env["TMPDIR"] = path, filepath.Join(w.Seat.Dir, "tmp")
 	return path
@@ -91,16 +94,16 @@ var _ = add(
 		g.Expect(w.Peer.Sees(w.Seat).Card.Meta).To(HaveKeyWithValue("model", realopencode.Model))
 	}),
 	settingsScenario("from-material", func(g Gomega, w *World) {
-		path := useMaterial(w)
+		path := useMaterial(w, unknownMember)
 		w.Seat.Join()
 		g.Expect(filepath.Dir(path)).NotTo(BeADirectory(), "Material is deleted once it is read, and its folder too.")
 	}),
 
 	wrongSetting("material-open-to-others", "material", func(w *World) {
-		_ = os.Chmod(useMaterial(w), 0o640) // If this fails, so does the scenario.
+		_ = os.Chmod(useMaterial(w, unknownMember), 0o640) // If this fails, so does the scenario.
 	}),
 	wrongSetting("material-beside-variable", "material", func(w *World) {
-		useMaterial(w)
+		useMaterial(w, unknownMember)
 		w.Seat.Unset = nil
 	}),
 	wrongSetting("not-a-switch", "COTAL_TLS", func(w *World) { w.Seat.Env["COTAL_TLS"] = "maybe" }),

@@ -73,17 +73,6 @@ var _ = add(
 		},
 	},
 	Scenario{
-		// Whether a connector gives up on the route or tries it again, the turns run.
-		Name: "env/no-route", Rules: []Rule{"env.degrade"}, Line: 2, Needs: Fake,
-		Seat: rig.SeatSpec{Faults: []control.Fault{{Name: control.NoEnvironmentRoute}}},
-		Run:  runsWithoutPut,
-	},
-	Scenario{
-		Name: "env/route-hangs", Rules: []Rule{"env.degrade"}, Line: 2, Needs: VirtualTime,
-		Seat: rig.SeatSpec{Gates: []control.Gate{{Match: control.Match{Stage: control.StageRequest, Name: control.AliasEnvironment}}}},
-		Run:  runsWithoutPut,
-	},
-	Scenario{
 		// A command has no identity or its own, never another's, whichever way the route came back.
 		Name: "mcpx/route-appears-late", Rules: []Rule{"env.degrade", "mcpx.load"}, Line: 2, Needs: Fake, Manual: true,
 		Seat: rig.SeatSpec{Faults: []control.Fault{{Name: control.NoEnvironmentRoute}}},
@@ -247,15 +236,6 @@ func toolsLike(turn *rig.Turn, prefix string) (names []string) {
 		}
 	}
 	return names
-}
-
-func runsWithoutPut(g Gomega, w *World) {
-	for range 2 {
-		dm, turn := carriedDM(g, w, "run a command")
-		g.Expect(turn.Environment()).To(HaveKey("PATH"))
-		finishAndAck(g, w, turn, dm)
-	}
-	g.Expect(landedPuts(w)).To(BeEmpty())
 }
 
 func paragraphOnce(g Gomega, w *World) {

@@ -50,8 +50,7 @@ var _ = add(
 		Rules:  []Rule{"mesh.join"},
 		Broker: rig.BrokerSpec{Bare: true},
 		Run: func(g Gomega, w *World) {
-			request, turn := carriedRequest(g, w, "first in this space")
-			finishAndAck(g, w, turn, request)
+			serves(g, w, w.Peer.AskRole(role, "first in this space"))
 		},
 	},
 	Scenario{
@@ -71,9 +70,7 @@ var _ = add(
 				letter.Text = "this one is fine"
 				good := w.Peer.Send(letter)
 				w.Eventually(good).Within(w.AckWait/2).Should(BeCarried(), "a bad envelope must not hold up a later message")
-				turn := w.Host.NextTurn()
-				g.Expect(turn).To(CarryOnly(good))
-				finishAndAck(g, w, turn, good)
+				servesOnly(g, w, good)
 			}
 
 			for _, m := range bad {
@@ -111,9 +108,7 @@ func absentUntilBound(name, stream string) Scenario {
 				return strings.HasPrefix(p.Subject, "$JS.API.CONSUMER.") && strings.Contains(p.Subject, stream)
 			})
 			w.Seat.Start()
-			w.Await("the seat to connect", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 0 })
-			w.Pass(2 * w.Moment)
-			g.Expect(w.Seat.Joined()).To(BeFalse(), "the seat must not appear before it has its consumer on %s", stream)
+			staysAbsent(g, w, "before it has its consumer on "+stream)
 
 			w.Link.Mend()
 			w.Seat.AwaitJoin()

@@ -70,6 +70,7 @@ var _ = add(
 	Scenario{
 		Name:  "once/manager-away",
 		Rules: []Rule{"once.no-answer"},
+		Slow:  true,
 		Needs: Fake,
 		Seat:  managed,
 		Run: func(g Gomega, w *World) {
@@ -148,6 +149,7 @@ func unanswered(name string, stage control.Stage, verdict control.Verdict) Scena
 	return Scenario{
 		Name:  name,
 		Rules: []Rule{"once.no-answer"},
+		Slow:  true,
 		Needs: Fake,
 		Seat:  managed,
 		Run: func(g Gomega, w *World) {

@@ -39,6 +39,7 @@ var _ = add(
 	Scenario{
 		Name:  "presence/heartbeat",
 		Rules: []Rule{"presence.status"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			showsAs(w, "idle")
 			for range 2 {
@@ -59,6 +60,7 @@ var _ = add(
 	Scenario{
 		Name:  "presence/departure-amid-events",
 		Rules: []Rule{"presence.departure"},
+		Slow:  true,
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "still running at the stop")
 			lingers(w)

@@ -26,6 +26,8 @@ type Scenario struct {
 	// Line limits it to 1 or 2.
 	Line  int
 	Needs Need
+	// Slow marks one that waits for ten seconds or more in real time. Side by side, those start first.
+	Slow bool
 
 	Seat   rig.SeatSpec
 	Broker rig.BrokerSpec

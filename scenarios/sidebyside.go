@@ -28,7 +28,7 @@ func (r Runner) RunAll(ctx context.Context, scenarios []Scenario, done func(Resu
 	running.SetLimit(max(r.SideBySide, 1))
 	blocked, explained := r.probe(ctx, scenarios), false
 	starting := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for _, s := range scenarios {
+	for _, s := range r.inStartOrder(scenarios) {
 		if probe, isBlocked := blocked[s.Line]; isBlocked && r.skipReason(s) == "" {
 			result := Result{Scenario: s, Status: Errored}
 			if !explained {
@@ -45,6 +45,19 @@ func (r Runner) RunAll(ctx context.Context, scenarios []Scenario, done func(Resu
 		})
 	}
 	_ = running.Wait()
+}
+
+// inStartOrder puts the slow scenarios first, so that they wait while the others work.
+func (r Runner) inStartOrder(scenarios []Scenario) []Scenario {
+	var slow, others []Scenario
+	for _, s := range scenarios {
+		if s.Slow && r.SideBySide > 1 {
+			slow = append(slow, s)
+		} else {
+			others = append(others, s)
+		}
+	}
+	return append(slow, others...)
 }
 
 // admit waits for a turn to start a seat. Starts take the most CPU, and too many

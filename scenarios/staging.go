@@ -13,26 +13,45 @@ import (
 // role is the main seat's role.
 const role = rig.DefaultRole
 
+// turnWith returns the next turn, which must carry the message.
+func turnWith(g Gomega, w *World, m *rig.Message) *rig.Turn {
+	turn := w.Host.NextTurn()
+	g.Expect(turn).To(Carry(m))
+	return turn
+}
+
 // carriedDM sends a DM and returns it with the open turn that carries it.
 func carriedDM(g Gomega, w *World, text string) (*rig.Message, *rig.Turn) {
 	dm := w.Peer.DM(text)
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(dm))
-	return dm, turn
+	return dm, turnWith(g, w, dm)
 }
 
 // carriedRequest is carriedDM for a role request.
 func carriedRequest(g Gomega, w *World, text string) (*rig.Message, *rig.Turn) {
 	request := w.Peer.AskRole(role, text)
+	return request, turnWith(g, w, request)
+}
+
+// serves checks that the next turn carries a message, which is then acked.
+func serves(g Gomega, w *World, m *rig.Message) { finishAndAck(g, w, turnWith(g, w, m), m) }
+
+// servesOnly is serves for a turn that carries these messages, in this order, and no other.
+func servesOnly(g Gomega, w *World, messages ...*rig.Message) {
 	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(request))
-	return request, turn
+	g.Expect(turn).To(CarryOnly(messages...))
+	finishAndAck(g, w, turn, messages...)
+}
+
+// servesBothKinds checks that a DM and a role request each get a turn and an ack.
+func servesBothKinds(g Gomega, w *World) {
+	serves(g, w, w.Peer.DM("are you there?"))
+	serves(g, w, w.Peer.AskRole(w.Seat.Role, "check the diff"))
 }
 
 // handledDM takes a DM all the way to its ack.
 func handledDM(g Gomega, w *World, text string) *rig.Message {
-	dm, turn := carriedDM(g, w, text)
-	finishAndAck(g, w, turn, dm)
+	dm := w.Peer.DM(text)
+	serves(g, w, dm)
 	return dm
 }
 
@@ -47,9 +66,7 @@ func finishAndAck(g Gomega, w *World, turn *rig.Turn, messages ...*rig.Message) 
 
 // humanTurn types a prompt and returns its open turn, once the seat shows that it knows of it.
 func humanTurn(g Gomega, w *World) *rig.Turn {
-	typed := w.Host.Type("explain this file")
-	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(typed))
+	turn := turnWith(g, w, w.Host.Type("explain this file"))
 	w.Eventually(w.Seat.Status).Should(Equal("working"))
 	return turn
 }

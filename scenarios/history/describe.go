@@ -16,3 +16,6 @@ func (e Entry) String() string {
 	}
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
+
+// GomegaString keeps a failed expectation to one line for each entry.
+func (e Entry) GomegaString() string { return fmt.Sprintf("step %d: %s", e.Step, e) }

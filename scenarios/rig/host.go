@@ -2,7 +2,6 @@ package rig
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -146,61 +145,6 @@ func (h *Host) Fetch(method, path string, body, result any) {
 	}
 }
 
-// Type enters a prompt as the line's TUI does, and does not wait for its turn.
-func (h *Host) Type(text string) *Message { return h.typeIn(text, map[string]any{}) }
-
-// TypeWith is [Host.Type] by a user who has picked a provider/model, and a variant unless that is empty.
-func (h *Host) TypeWith(model, variant, text string) *Message {
-	provider, id, _ := strings.Cut(model, "/")
-	choice := map[string]any{"providerID": provider, h.OnLine("modelID", "id"): id}
-	body := map[string]any{"model": choice}
-	// 1.x takes the choice with each prompt, and 2.x keeps it for the session.
-	if h.seat.Line == 1 {
-		if variant != "" {
-			body["variant"] = variant
-		}
-		return h.typeIn(text, body)
-	}
-	if variant != "" {
-		choice["variant"] = variant
-	}
-	if status, answer := h.Request(http.MethodPost, h.SessionPath(h.Session())+"/model", body); status != http.StatusNoContent {
-		Fail("Expected the host to select %s, but got %d %s", model, status, answer)
-	}
-	return h.Type(text)
-}
-
-func (h *Host) typeIn(text string, body map[string]any) *Message {
-	session := h.SessionPath(h.Session())
-	m := h.world.newMessage(history.Message{Kind: history.TypedPrompt, From: "user", To: h.seat.Name, Text: text})
-	h.world.Record(history.Entry{Kind: history.Sent, Seat: h.seat.Name, Message: m.Name})
-	if h.seat.Line == 1 {
-		body["parts"] = []any{map[string]string{"type": "text", "text": m.Text}}
-	} else {
-		body["text"] = m.Text
-	}
-	h.Begin(http.MethodPost, session+h.OnLine("/message", "/prompt"), body)
-	return m
-}
-
-// NewSession moves the user to a fresh session, as /new does once they type again. It returns the session's id.
-func (h *Host) NewSession() string {
-	var created struct{ ID string }
-	h.Fetch(http.MethodPost, strings.TrimSuffix(h.SessionPath(""), "/"), map[string]string{"title": "new"}, &created)
-	server := h.serving()
-	server.session = created.ID
-	if h.world.Tier == Live {
-		server.journal.sessionCreated(created.ID, "")
-	}
-	h.world.Settle()
-	return created.ID
-}
-
-// Interrupt stops what runs in a session, as the user's Stop does. The empty id is the user's session.
-func (h *Host) Interrupt(session string) {
-	h.Begin(http.MethodPost, h.SessionPath(cmp.Or(session, h.Session()))+h.OnLine("/abort", "/interrupt"), nil)
-}
-
 // Busy reports whether the server lists any session as running.
 func (h *Host) Busy() bool {
 	var running map[string]any
@@ -210,21 +154,3 @@ func (h *Host) Busy() bool {
 
 // AwaitIdle waits until no session is running.
 func (h *Host) AwaitIdle() { h.world.Await("the host to be idle", func() bool { return !h.Busy() }) }
-
-// Permissions lists the ids of the permission requests that wait in the user's session.
-func (h *Host) Permissions() []string {
-	var pending []struct{ ID string }
-	h.Fetch(http.MethodGet, h.OnLine("", h.SessionPath(h.Session()))+"/permission", nil, &pending)
-	var ids []string
-	for _, request := range pending {
-		ids = append(ids, request.ID)
-	}
-	return ids
-}
-
-// Decide waits for a permission request and answers it with once, always or reject.
-func (h *Host) Decide(decision string) {
-	h.world.Await("a permission request", func() bool { return len(h.Permissions()) > 0 })
-	path := h.OnLine("", h.SessionPath(h.Session())) + "/permission/" + h.Permissions()[0] + "/reply"
-	h.Begin(http.MethodPost, path, map[string]string{h.OnLine("reply", "decision"): decision})
-}

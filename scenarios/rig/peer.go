@@ -3,9 +3,7 @@ package rig
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -127,55 +125,4 @@ func (p *Peer) nameOf(payload []byte) string {
 	stored, _ := p.names.Load(string(payload))
 	name, _ := stored.(string)
 	return name
-}
-
-// Presence is a seat's entry on the roster.
-type Presence struct {
-	Card struct {
-		ID   string         `json:"id"`
-		Name string         `json:"name"`
-		Kind string         `json:"kind"`
-		Role string         `json:"role"`
-		Meta map[string]any `json:"meta"`
-	} `json:"card"`
-	Status       string            `json:"status"`
-	Activity     string            `json:"activity"`
-	Attention    string            `json:"attention"`
-	ChannelModes map[string]string `json:"channelModes"`
-	LifecycleUID string            `json:"lifecycleUid"`
-	TS           int64             `json:"ts"`
-}
-
-// Sees reads a seat's entry from the broker. A seat that has none gives the zero Presence.
-func (p *Peer) Sees(seat *Seat) Presence {
-	stored, writes := p.readPresence(seat), seat.Entries(history.Presence)
-	if len(writes) == 0 || p.world.Tier == Virtual {
-		return stored
-	}
-	// In real time a write is in the history a little before it is in the bucket,
-	// and an entry that has expired in a stall is back with the next heartbeat.
-	var last Presence
-	_ = json.Unmarshal(writes[len(writes)-1].Payload, &last) // what is no entry is not waited for
-	current := func() bool { return stored.TS > last.TS || reflect.DeepEqual(stored, last) }
-	if !current() {
-		p.world.Watch(PresenceTTL/2, func() bool {
-			stored = p.readPresence(seat)
-			return current()
-		})
-	}
-	return stored
-}
-
-func (p *Peer) readPresence(seat *Seat) Presence {
-	var presence Presence
-	bucket := must(p.world.Broker.JetStream.KeyValue(p.world.ctx, PresenceBucket))
-	entry, err := bucket.Get(p.world.ctx, seat.Principal())
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return presence
-	}
-	check(err)
-	if err := json.Unmarshal(entry.Value(), &presence); err != nil {
-		Fail("Expected a presence entry, but %s wrote %s: %v", seat.Name, entry.Value(), err)
-	}
-	return presence
 }

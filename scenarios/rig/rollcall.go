@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"net"
-	"slices"
 	"sync"
 )
 
@@ -67,15 +66,20 @@ func (p *pings) expect() <-chan struct{} {
 	return p.waiting[len(p.waiting)-1]
 }
 
-// pong takes note of a PONG that has reached the client, or the broker.
-func (p *pings) pong(toClient bool) {
+// allow takes note of a PONG that has reached the client.
+func (p *pings) allow() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if toClient {
-		p.loggedIn = true
-	} else if len(p.waiting) > 0 {
+	p.loggedIn = true
+}
+
+// answer takes note of a PONG from the client.
+func (p *pings) answer() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.waiting) > 0 {
 		close(p.waiting[0])
-		p.waiting = slices.Delete(p.waiting, 0, 1)
+		p.waiting = p.waiting[1:]
 	}
 }
 
@@ -87,7 +91,9 @@ func (c *linkConn) forward(to net.Conn, p Packet) {
 		c.pings.expect()
 	}
 	_, _ = to.Write(p.raw)
-	if bytes.HasPrefix(p.raw, []byte("PONG")) {
-		c.pings.pong(toClient)
+	if isPong := bytes.HasPrefix(p.raw, []byte("PONG")); isPong && toClient {
+		c.pings.allow()
+	} else if isPong {
+		c.pings.answer()
 	}
 }

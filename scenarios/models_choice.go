@@ -49,6 +49,16 @@ var _ = add(
 		},
 	},
 	Scenario{
+		Name: "models/pin-from-agent-file", Rules: []Rule{"models.pin", "launch.settings"}, Manual: true,
+		Run: func(g Gomega, w *World) {
+			useAgentFile(w, "model: "+otherModel+"\nvariant: "+variant+"\n")
+			w.Seat.Join()
+			g.Expect(modelShown(w)).To(Equal([2]string{otherModel, variant}))
+			_, turn := carriedDM(g, w, "on the file's model")
+			g.Expect(turn.Model).To(Equal(otherModel))
+		},
+	},
+	Scenario{
 		// Only the fake tells its model which variant was asked for.
 		Name: "models/pin-with-a-variant", Rules: []Rule{"models.pin"}, Needs: Fake, Seat: pinned(otherModel, variant),
 		Run: func(g Gomega, w *World) {
