@@ -167,6 +167,7 @@ func (m *Machine) abandon(b *batch) {
 		m.settle(b, turn.Stopped)
 		return
 	}
+	m.rememberAbandoned(b)
 	if b.boot != "" {
 		m.boot = b.boot
 	}

@@ -59,6 +59,7 @@ type Machine struct {
 	// were left behind by a /new.
 	batches       []*batch
 	closedPrompts recent
+	abandoned     []*batch
 
 	retryDelay time.Duration
 	retryAt    time.Time
@@ -116,6 +117,7 @@ func (m *Machine) TurnStarted(session string) {
 
 // TurnEnded reports the end of a turn, and the prompts that it is known to have carried.
 func (m *Machine) TurnEnded(session string, outcome turn.Outcome, carried []string) {
+	m.settleAbandoned(outcome, carried)
 	if session == m.session {
 		m.busyCheck = time.Time{}
 		// 2.x can follow a failure with an empty turn, which proves nothing of the model.

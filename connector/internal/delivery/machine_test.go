@@ -85,6 +85,36 @@ func TestAnUnconfirmedRenewalDoesNotExtendTheHold(t *testing.T) {
 	}
 }
 
+func TestTheAckWaitRunsFromTheDelivery(t *testing.T) {
+	for age, want := range map[time.Duration]int{testAckWait - 1: 1, testAckWait: 0} {
+		b, request := newBench(Config{}), durable(Role, "request")
+		request.Receipt.Age = age
+		b.arrive(request)
+		if got := len(taken[Renew](b)); got != want {
+			t.Errorf("a delivery of age %v: got %d renewals, want %d", age, got, want)
+		}
+	}
+}
+
+func TestABatchThatRunsAfterItWasGivenUpDoesNotRunAgain(t *testing.T) {
+	for outcome, acks := range map[turn.Outcome]int{turn.Finished: 2, turn.Failed: 0} {
+		b := newBench(Config{})
+		b.arrive(durable(DM, "dm"), durable(Role, "request"))
+		late := one[Submit](t, b)
+		b.do(func() { b.Answered(late, false) })
+		b.do(func() { b.Inspected(one[Inspect](t, b), &turn.Report{Stage: turn.Missing}) })
+		b.run(late)
+		b.end(late, outcome)
+		if got := len(taken[Ack](b)); got != acks {
+			t.Errorf("%s: got %d acks, want %d", outcome, got, acks)
+		}
+		b.arrive(durable(Role, "request"))
+		if rerun := len(taken[Submit](b)) > 0; rerun != (outcome == turn.Failed) {
+			t.Errorf("%s: run again = %v", outcome, rerun)
+		}
+	}
+}
+
 func TestAStrandedPromptRunsWithoutItsTextTwice(t *testing.T) {
 	strand := func(config Config) (*bench, Submit) {
 		b := newBench(config)

@@ -12,6 +12,8 @@ type Receipt struct {
 	// Count is the broker's count of deliveries, from 1.
 	Count   uint64
 	AckWait time.Duration
+	// Age is how much of the ack wait had passed when the machine was told.
+	Age time.Duration
 	// Handle is for whoever carries out [Ack] and [Renew]. The machine never calls it.
 	Handle interface {
 		Ack()
@@ -30,7 +32,7 @@ type hold struct {
 // keep notes a delivery in place of any earlier one of the same stored message.
 func (e *entry) keep(receipt *Receipt, now time.Time) {
 	e.holds = slices.DeleteFunc(e.holds, func(h *hold) bool { return h.receipt.Source == receipt.Source })
-	e.holds = append(e.holds, &hold{receipt, now.Add(receipt.AckWait)})
+	e.holds = append(e.holds, &hold{receipt, now.Add(receipt.AckWait - receipt.Age)})
 	e.Receipt = receipt
 }
 

@@ -46,7 +46,9 @@ type Conn struct {
 	channels map[string]*nats.Subscription
 	// history is the backfill of the boot channels.
 	history []Arrival
-	socket  net.Conn
+	// received is what has left the queue, and is yet to be handed over.
+	received []Arrival
+	socket   net.Conn
 }
 
 // Done is closed when the connection has ended.

@@ -22,6 +22,8 @@ type Delivery struct {
 	Count uint64
 	// AckWait is how long the broker waits for an ack or a renewal.
 	AckWait time.Duration
+	// At is when it came, which may be a whole join before it is handed over.
+	At time.Time
 
 	link    *Link
 	source  source
@@ -45,9 +47,6 @@ func (d *Delivery) Ack() {
 
 // Renew restarts the ack wait. An error means that nothing was or will be sent.
 func (d *Delivery) Renew() error { return d.send("+WPI") }
-
-// Term tells the broker never to deliver the message again.
-func (d *Delivery) Term() error { return d.send("+TERM") }
 
 func (d *Delivery) send(verdict string) error {
 	c, err := d.link.Conn()

@@ -24,16 +24,35 @@ func (l *Link) join(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(*Conn) error{l.ensureSpace, l.bindDMs, l.subscribeChannels, l.bindRole, l.startPulls, l.appear} {
+	for _, step := range []func(*Conn) error{l.ensureSpace, l.bindDMs, l.subscribeChannels, l.bindRole, l.startPulls, l.appearReceiving} {
 		if err := step(c); err != nil {
 			c.close()
-			for _, post := range l.salvage(c) {
-				l.early = appendLatest(l.early, post, historyLimit)
+			for _, arrival := range l.drain(c) {
+				l.early = appendLatest(l.early, arrival, historyLimit)
 			}
 			return nil, explainJoin(err, c.NATS.LastError())
 		}
 	}
 	return c, nil
+}
+
+// appearReceiving takes in what comes while the presence write is under way, since
+// the ack wait of a delivery runs from when it came.
+func (l *Link) appearReceiving(c *Conn) (err error) {
+	l.keepBackfill(c)
+	if c.receipts, err = c.NATS.ChanSubscribe(c.NATS.NewInbox(), c.queue); err != nil {
+		return err
+	}
+	appeared := make(chan error, 1)
+	go func() { appeared <- l.appear(c) }()
+	for {
+		select {
+		case err := <-appeared:
+			return err
+		case msg := <-c.queue:
+			l.receive(c, msg)
+		}
+	}
 }
 
 func explainJoin(err, complaint error) error {

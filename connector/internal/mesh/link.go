@@ -81,7 +81,7 @@ type Link struct {
 	// reading admits one reader of history or joiner of a channel at a time:
 	// the grant allows one name for the history consumer.
 	reading chan struct{}
-	// early holds what the next join hands over first: the backfill, and posts that
+	// early holds what the next join hands over first: the backfill, and all that
 	// came during joins that failed. Only Run touches it.
 	early []Arrival
 	// dmsThrough is the time, by the broker's clock, up to which the seat has had its
@@ -163,7 +163,7 @@ func (l *Link) stay(ctx context.Context, conn *Conn) {
 	l.setState(Disconnected, nil, cause)
 	conn.close()
 	if ctx.Err() == nil {
-		l.handOver(l.salvage(conn))
+		l.handOver(l.drain(conn))
 		l.config.Log.Warn("lost the mesh link; joining again", "cause", cause)
 		l.config.Changed(false)
 	}

@@ -197,11 +197,7 @@ func (l *Link) writeConfirmed(ctx context.Context, c *Conn, prepare func() error
 }
 
 // appear is the last step of a join.
-func (l *Link) appear(c *Conn) (err error) {
-	l.keepBackfill(c)
-	if c.receipts, err = c.NATS.ChanSubscribe(c.NATS.NewInbox(), c.queue); err != nil {
-		return err
-	}
+func (l *Link) appear(c *Conn) error {
 	ctx, cancel := context.WithTimeout(c.ctx, answerLimit)
 	defer cancel()
 	return l.writeConfirmed(ctx, c, func() error {

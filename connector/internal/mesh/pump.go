@@ -3,7 +3,6 @@ package mesh
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -65,7 +64,7 @@ func (c *Conn) pull(d *durable) {
 // pump hands over arrivals and writes heartbeats until the connection ends,
 // and returns the cause.
 func (l *Link) pump(c *Conn) error {
-	l.handOver(l.early)
+	l.handOver(append(l.early, l.drain(c)...))
 	l.early = nil
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
@@ -73,12 +72,8 @@ func (l *Link) pump(c *Conn) error {
 		select {
 		case <-c.Done():
 		case msg := <-c.queue:
-			arrivals := l.receive(c, msg, nil)
-			for range len(c.queue) {
-				arrivals = l.receive(c, <-c.queue, arrivals)
-			}
-			l.markRecallable(c, arrivals)
-			l.handOver(arrivals)
+			l.receive(c, msg)
+			l.handOver(l.drain(c))
 		case now := <-ticker.C:
 			l.beat(c, beat)
 			c.checkPulls(now)
@@ -88,16 +83,15 @@ func (l *Link) pump(c *Conn) error {
 	return context.Cause(c.ctx)
 }
 
-// salvage takes the posts out of a closed connection's queue. The broker will
-// send DMs and role requests again, but not these.
-func (l *Link) salvage(c *Conn) (posts []Arrival) {
+// drain returns all that has come, also on a connection that has ended: the broker
+// never sends a post again, and a DM or role request only after a whole ack wait.
+func (l *Link) drain(c *Conn) (arrivals []Arrival) {
 	for range len(c.queue) {
-		if msg := <-c.queue; !strings.HasPrefix(msg.Sub.Subject, inboxPrefix) {
-			posts = l.receivePost(msg, posts)
-		}
+		l.receive(c, <-c.queue)
 	}
-	l.markRecallable(c, posts)
-	return posts
+	arrivals, c.received = c.received, nil
+	l.markRecallable(c, arrivals)
+	return arrivals
 }
 
 func (c *Conn) checkPulls(now time.Time) {
@@ -115,18 +109,19 @@ func (l *Link) handOver(arrivals []Arrival) {
 	}
 }
 
-// receive appends the message to arrivals, if it is one to be shown.
-func (l *Link) receive(c *Conn, msg *nats.Msg, arrivals []Arrival) []Arrival {
+// receive keeps the message for the next drain, if it is one to be shown.
+func (l *Link) receive(c *Conn, msg *nats.Msg) {
 	if msg.Sub == c.receipts {
 		c.checkReceipt(msg)
-		return arrivals
+		return
 	}
 	for _, d := range c.durables {
 		if msg.Sub == d.inbox {
-			return l.receiveDurable(c, d, msg, arrivals)
+			c.received = l.receiveDurable(c, d, msg, c.received)
+			return
 		}
 	}
-	return l.receivePost(msg, arrivals)
+	c.received = l.receivePost(msg, c.received)
 }
 
 func (l *Link) receiveDurable(c *Conn, d *durable, msg *nats.Msg, arrivals []Arrival) []Arrival {
@@ -148,13 +143,13 @@ func (l *Link) receiveDurable(c *Conn, d *durable, msg *nats.Msg, arrivals []Arr
 		l.dmsThrough = meta.Timestamp
 	}
 	delivery := &Delivery{
-		Sequence: meta.Sequence.Stream, Count: meta.NumDelivered, AckWait: d.ackWait,
+		Sequence: meta.Sequence.Stream, Count: meta.NumDelivered, AckWait: d.ackWait, At: time.Now(),
 		link: l, source: d.source, subject: msg.Reply,
 	}
 	arrival, err := l.names.parse(msg.Subject, msg.Data)
 	if err != nil {
 		l.config.Log.Warn("terminated a bad envelope", "stream", d.stream, "sequence", delivery.Sequence, "cause", err)
-		_ = delivery.Term() // If this is lost, the envelope comes back to be terminated again.
+		_ = delivery.sendOn(c, "+TERM") // If this is lost, the envelope comes back to be terminated again.
 		return arrivals
 	}
 	arrival.Delivery = delivery

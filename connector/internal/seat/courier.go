@@ -130,7 +130,7 @@ func itemOf(a mesh.Arrival) delivery.Item {
 		Text: a.Text, Mention: a.Mention, Historical: a.Historical, Replay: a.Recallable,
 	}
 	if d := a.Delivery; d != nil {
-		item.Receipt = &delivery.Receipt{Source: d.Source(), Count: d.Count, AckWait: d.AckWait, Handle: d}
+		item.Receipt = &delivery.Receipt{Source: d.Source(), Count: d.Count, AckWait: d.AckWait, Age: time.Since(d.At), Handle: d}
 	}
 	return item
 }
