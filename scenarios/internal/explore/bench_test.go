@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"runtime"
 	"testing"
 	"time"
 
@@ -9,9 +8,8 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/internal/bubble"
 )
 
-// BenchmarkSchedule plays schedules as one worker does: on one thread, with healing and checking.
+// BenchmarkSchedule plays schedules as one worker does, with healing and checking.
 func BenchmarkSchedule(b *testing.B) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	var (
 		moves  int
 		passed time.Duration
