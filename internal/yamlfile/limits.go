@@ -23,6 +23,10 @@ func (f *File) checkShape(tokens token.Tokens) error {
 		if err := open.check(); err != nil {
 			return f.errorAt(t, err)
 		}
+		if t.Type == token.DocumentHeaderType && t.PreviousType() == token.DocumentHeaderType {
+			// The parser would drop all that follows, without a word.
+			return f.errorAt(t, errSecondDocument)
+		}
 	}
 	return nil
 }

@@ -14,6 +14,11 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
+// ErrEmpty is the error for a file that holds nothing, or only comments.
+var ErrEmpty = errors.New("the file is empty")
+
+var errSecondDocument = errors.New("a second YAML document starts here; a file holds one")
+
 // File is one parsed YAML document.
 type File struct {
 	Name string
@@ -42,22 +47,19 @@ func Parse(name string, data []byte) (*File, error) {
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if err != nil {
-		if before, _, found := strings.Cut(string(text), ":\u00a0"); found {
-			return nil, fmt.Errorf("%w; on line %d a no-break space follows a colon", f.placed(err), strings.Count(before, "\n")+1)
-		}
-		return nil, f.placed(err)
+		return nil, fmt.Errorf("%w%s", f.placed(err), syntaxHint(string(text), err))
 	}
 	for _, document := range parsed.Docs {
 		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
 			continue
 		}
 		if f.Root != nil {
-			return nil, f.errorAt(document.Body.GetToken(), errors.New("a second YAML document starts here; a file holds one"))
+			return nil, f.errorAt(document.Body.GetToken(), errSecondDocument)
 		}
 		f.Root = document.Body
 	}
 	if f.Root == nil {
-		return nil, fmt.Errorf("%s: the file is empty", name)
+		return nil, fmt.Errorf("%s: %w", name, ErrEmpty)
 	}
 	if err := f.checkAliases(); err != nil {
 		return nil, err

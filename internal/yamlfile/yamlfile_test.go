@@ -67,6 +67,9 @@ func TestAnErrorNamesThePlaceAndTheCause(t *testing.T) {
 		"version: one":                          "a.yaml:1:10: expected a number here",
 		"version: 1\nnames: [\xe9]":             "a.yaml:2: the text is not UTF-8",
 		"version: 1\n---\nversion: 2":           "a.yaml:3:8: a second YAML document",
+		"version: 1\n---\n---\nnames: [a]":      "a.yaml:3:1: a second YAML document",
+		"names: Use when: x":                    "in single quotes",
+		"names: [team.a, >]":                    "in single quotes",
 		"# nothing\n":                           "a.yaml: the file is empty",
 		strings.Repeat("[", 100):                "a.yaml:1:65: values are nested deeper",
 		strings.Repeat("- ", 100):               "a.yaml:1:129: values are nested deeper",
@@ -116,6 +119,7 @@ func TestErrorfPointsAtTheNearestValue(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add("version: 1\nnames: &n [a, *n]\n")
+	f.Add("%YAML 1.2\n---\n? a # b\n: &m {c: !!str 1, <<: {d: 'e'}}\nnames:\n- >-\n  f\n- - *m\n- \"\\u00e9\"\n...\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := decode(text); err != nil && !strings.HasPrefix(err.Error(), "a.yaml:") {
 			t.Errorf("the error does not name the file: %v", err)
