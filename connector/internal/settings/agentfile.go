@@ -51,7 +51,9 @@ func parseAgentFile(path, text string) (agentFile, error) {
 		return agentFile{}, fmt.Errorf("%s:1: %w", path, err)
 	}
 	document, err := yamlfile.Parse(path, []byte(front))
-	if err != nil {
+	if errors.Is(err, yamlfile.ErrEmpty) {
+		return agentFile{}, fmt.Errorf("%s:1: %w", path, errNoName)
+	} else if err != nil {
 		return agentFile{}, err
 	}
 	entries, isMapping := document.Root.(*ast.MappingNode)
@@ -73,7 +75,7 @@ func parseAgentFile(path, text string) (agentFile, error) {
 		}
 	}
 	if len(problems) == 0 && file.fields["name"].blank() {
-		return agentFile{}, document.Errorf("$", "the agent has no name; add a line like `name: ada`")
+		return agentFile{}, document.Errorf("$", "%w", errNoName)
 	}
 	return file, errors.Join(problems...)
 }
@@ -104,7 +106,10 @@ func splitFrontMatter(text string) (front, persona string, err error) {
 	return "", "", errors.New("the settings never end; put a line of --- between them and the persona")
 }
 
-var errNoFence = errors.New("an agent file starts with a line of ---, then settings like `name: ada`, then another ---")
+var (
+	errNoFence = errors.New("an agent file starts with a line of ---, then settings like `name: ada`, then another ---")
+	errNoName  = errors.New("the agent has no name; add a line like `name: ada`")
+)
 
 func (f *agentFile) add(key, origin string, node ast.Node, decoded any) (err error) {
 	field := value{origin: origin}
@@ -160,6 +165,9 @@ func scalarText(node ast.Node, decoded any) (string, error) {
 
 // listText also takes a single value, which is then a list with commas, as in a variable.
 func listText(node ast.Node, decoded any) (string, error) {
+	if node.GetToken().Value == ">" && decoded == "" {
+		return "", errors.New(`to YAML a bare > is empty text; for every channel write [">"]`)
+	}
 	items, isList := decoded.([]any)
 	if !isList {
 		items = []any{decoded}

@@ -63,6 +63,8 @@ func TestAgentFileMistakes(t *testing.T) {
 		"name: ada\n":                                   "a.md:1: an agent file starts with a line of ---",
 		"---\nname: ada\n":                              "the settings never end",
 		"---\nrole: dev\n---\n":                         "a.md:2:1: the agent has no name",
+		"---\n# none\n---\npersona":                     "a.md:1: the agent has no name",
+		"---\nsubscribe: >\nname: a\n---\n":             `a.md:2: subscribe: to YAML a bare > is empty text`,
 		"---\nada\n---\n":                               "a.md:2:1: expected lines like",
 		"---\nName: ada\n---\n":                         "a.md:2: Name: unknown key; did you mean name?",
 		"---\nname: a\nmodl: p/m\n---\n":                "a.md:3: modl: unknown key; did you mean model?",

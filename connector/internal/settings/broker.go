@@ -140,7 +140,9 @@ type link struct {
 // parseLink never quotes the link in an error, as it may hold a secret.
 func parseLink(v value) (link, error) {
 	parsed, err := url.Parse(v.text)
-	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "cotal" && parsed.Scheme != "cotals" {
+	// A /, ? or # in a login ends the host early, and the secret would be taken for a host and a space.
+	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "cotal" && parsed.Scheme != "cotals" ||
+		strings.Contains(parsed.EscapedPath()+parsed.RawQuery+parsed.Fragment, "@") {
 		return link{}, errors.New("not a join link; write it like cotal://[token@]host[:4222]/space[?channel=a,b], " +
 			"with special characters in the login percent-encoded")
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -152,12 +151,22 @@ func (s *sources) agentDir(name string) string {
 	return filepath.Join(s.absolute(home), ".cotal", "opencode", name)
 }
 
+// cacheDir follows [os.UserCacheDir], but in the launch's environment and not this process's.
 func (s *sources) cacheDir() string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		s.refuse(value{origin: "HOME"}, "%w", err)
+	variable, below := "HOME", ".cache"
+	switch {
+	case runtime.GOOS == "windows":
+		variable, below = "LocalAppData", ""
+	case runtime.GOOS == "darwin":
+		below = "Library/Caches"
+	case filepath.IsAbs(s.get("XDG_CACHE_HOME").text):
+		variable, below = "XDG_CACHE_HOME", ""
 	}
-	return filepath.Join(cache, "seat")
+	root := s.get(variable)
+	if !root.given() {
+		s.refuse(value{origin: variable}, "not set; the seat keeps its plugin and its log in the cache folder there")
+	}
+	return filepath.Join(s.absolute(root), below, "seat")
 }
 
 // absolute resolves a path now, as a child may run in another directory.

@@ -115,6 +115,7 @@ func TestRefusalsSayWhatToChange(t *testing.T) {
 		"COTAL_CONTROL_TOKEN=SECRET":                    "needs a socket",
 		"COTAL_LINK=http://SECRET@host/s":               "not a join link",
 		"COTAL_LINK=cotal://SECRET@host":                "names one space",
+		"COTAL_LINK=cotal://SECRET/x@host":              "percent-encoded",
 		"COTAL_SERVERS=nats://u:SECRET%@host":           "entry 1 is not a broker's URL",
 		"COTAL_SERVERS=nats://SECRET/x@host":            "percent-encode",
 		"COTAL_SERVERS=u:1#SECRET@host":                 "percent-encode",
@@ -162,10 +163,10 @@ func TestSecretsLeaveTheEnvironment(t *testing.T) {
 
 func TestWithoutMeshNeedsNoSetting(t *testing.T) {
 	g := NewWithT(t)
-	loaded, err := Load([]string{"COTAL_OPENCODE_RESOLVED_BIN=/bin/oc"}, Flags{}.WithoutMesh())
+	loaded, err := Load([]string{"COTAL_OPENCODE_RESOLVED_BIN=/bin/oc", "HOME=/home/ada"}, Flags{}.WithoutMesh())
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(loaded).To(And(HaveField("Mesh", false), HaveField("MCPX", true)))
-	g.Expect(loaded.OpenCode).To(And(HaveField("Binary", "/bin/oc"), HaveField("Dir", HaveSuffix("seat"))))
+	g.Expect(loaded.OpenCode).To(And(HaveField("Binary", "/bin/oc"), HaveField("Dir", And(HavePrefix("/home/ada/"), HaveSuffix("/seat")))))
 }
 
 func TestCreds(t *testing.T) {
@@ -226,6 +227,19 @@ func TestMaterialRefusals(t *testing.T) {
 	g.Expect(os.Chmod(readable, 0o640)).To(Succeed())
 	g.Expect(load(t, "COTAL_LAUNCH_MATERIAL="+readable)).Error().To(MatchError(ContainSubstring("mode 0640")))
 	g.Expect(readable).To(BeAnExistingFile())
+}
+
+func FuzzMaterial(f *testing.F) {
+	f.Add(`{"servers":"nats://m:1","token":"SECRET","eventsRequired":true,"userAuth":{}}`)
+	f.Fuzz(func(t *testing.T, contents string) {
+		parsed, err := parseMaterial([]byte(contents))
+		if err != nil && strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("the error quotes the file: %v", err)
+		}
+		if err == nil && parsed == (material{}) {
+			t.Error("material that holds nothing was accepted")
+		}
+	})
 }
 
 func TestLineOf(t *testing.T) {
