@@ -123,6 +123,22 @@ func TestOnlyEnabledProvidersAreListed(t *testing.T) {
 	}
 }
 
+func TestReferencesAreBounded(t *testing.T) {
+	g := NewWithT(t)
+	source := Source{Line: 1, Env: []string{
+		"MIB=" + strings.Repeat("x", 1<<20),
+		inlineName + `={"shell":"` + strings.Repeat("{env:MIB}", 17) + `"}`,
+	}}
+	g.Expect(Load(source)).Error().To(MatchError(ContainSubstring("more than the limit of 16 MiB")))
+	source.Line = 2
+	g.Expect(Load(source)).To(HaveField("Ignored", HaveLen(1)))
+}
+
+func TestFrontMatterOfCommentsAloneKeepsItsAgent(t *testing.T) {
+	source := tree(t, 2, map[string]string{"top/repo/sub/.opencode/agents/a.md": "---\n# mode: all\n---\nBe brief."})
+	NewWithT(t).Expect(Load(source)).To(HaveField("Agents", HaveExactElements(HaveField("Prompt", "Be brief."))))
+}
+
 func TestPluginLists(t *testing.T) {
 	g := NewWithT(t)
 	files := map[string]string{
@@ -202,5 +218,14 @@ func FuzzLoad(f *testing.F) {
 			t.Skip("it would read this machine's files")
 		}
 		checkLoad(NewWithT(t), text)
+	})
+}
+
+func FuzzFrontMatter(f *testing.F) {
+	f.Add("\ndescription: Use when: asked\ntemperature: .5\ntools: &t {bash: false}\n1: [*t, ~, 2001-01-01]")
+	f.Fuzz(func(t *testing.T, head string) {
+		if encoded := encode(frontMatter("a.md", head)); !json.Valid(encoded) {
+			t.Errorf("it is not JSON: %s", encoded)
+		}
 	})
 }

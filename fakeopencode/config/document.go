@@ -19,6 +19,7 @@ const (
 	inlineName = "OPENCODE_CONFIG_CONTENT"
 	schemaURL  = "https://opencode.ai/config.json"
 	maxDepth   = 500
+	maxFilled  = 16 << 20
 )
 
 var (
@@ -48,27 +49,44 @@ func (s Source) document(name, dir, text string) (*object, error) {
 	if text == "" {
 		return nil, nil
 	}
-	text = envReference.ReplaceAllStringFunc(text, func(reference string) string {
-		return s.Getenv(reference[len("{env:") : len(reference)-1])
+	filled, err := s.fill(dir, text)
+	if err != nil {
+		return nil, unreadable(name, err.Error())
+	}
+	return parse(name, filled)
+}
+
+// fill replaces the references of a document in dir. 2.x takes a file that it cannot read as empty.
+func (s Source) fill(dir, text string) (string, error) {
+	var (
+		failure error
+		added   int
+	)
+	replace := func(references *regexp.Regexp, text string, lookUp func(string) (string, error)) string {
+		return references.ReplaceAllStringFunc(text, func(reference string) string {
+			if failure != nil {
+				return ""
+			}
+			content, err := lookUp(reference)
+			if added += len(content); added > maxFilled {
+				failure = fmt.Errorf("its references add more than the limit of %d MiB", maxFilled>>20)
+			} else if s.Line == 1 {
+				failure = err
+			}
+			return content
+		})
+	}
+	text = replace(envReference, text, func(reference string) (string, error) {
+		return s.Getenv(reference[len("{env:") : len(reference)-1]), nil
 	})
 	var filled strings.Builder
-	var failure error
 	for line := range strings.Lines(text) {
 		if !strings.HasPrefix(strings.TrimSpace(line), "//") {
-			line = fileReference.ReplaceAllStringFunc(line, func(reference string) string {
-				content, err := s.referencedFile(dir, reference)
-				if err != nil && failure == nil && s.Line == 1 {
-					failure = unreadable(name, err.Error())
-				}
-				return content
-			})
+			line = replace(fileReference, line, func(reference string) (string, error) { return s.referencedFile(dir, reference) })
 		}
 		filled.WriteString(line)
 	}
-	if failure != nil {
-		return nil, failure
-	}
-	return parse(name, filled.String())
+	return filled.String(), failure
 }
 
 // referencedFile is the content of a {file:PATH} reference, escaped for a JSON string.

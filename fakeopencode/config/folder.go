@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -53,10 +54,10 @@ func readMarkdown(path, bodyKey string) *object {
 }
 
 func frontMatter(path, head string) *object {
-	if strings.TrimSpace(head) == "" {
+	file, err := yamlfile.Parse(path, []byte(quoteColons(head)))
+	if errors.Is(err, yamlfile.ErrEmpty) {
 		return newObject()
 	}
-	file, err := yamlfile.Parse(path, []byte(quoteColons(head)))
 	var value any
 	if err != nil || file.Decode(&value, yaml.UseOrderedMap()) != nil {
 		return nil

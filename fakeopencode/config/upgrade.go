@@ -35,13 +35,13 @@ func upgrade(document *object) *object {
 	info.add("skills", slices.Concat(old.list("skills"), old.child("skills").list("paths"), old.child("skills").list("urls"))...)
 	info.add("permissions", slices.Concat(upgradeRules(old), old.list("permissions"))...)
 	info.add("policies", slices.Concat(providerPolicies(old), old.list("policies"))...)
-	for _, entry := range old.list("plugin") {
+	entries := slices.Clone(old.list("plugin"))
+	for i, entry := range entries {
 		if pair, ok := entry.([]any); ok && len(pair) == 2 {
-			entry = newObject("package", pair[0], "options", pair[1])
+			entries[i] = newObject("package", pair[0], "options", pair[1])
 		}
-		info.add("plugins", entry)
 	}
-	info.add("plugins", old.list("plugins")...)
+	info.add("plugins", append(entries, old.list("plugins")...)...)
 	upgradeEntries(info, old)
 	upgradeServers(info, old.child("mcp"))
 	return info
@@ -49,14 +49,17 @@ func upgrade(document *object) *object {
 
 // wellFormed is a document without the keys, or the entries of a collection, that 1.x would refuse.
 func wellFormed(document *object) *object {
-	kept := newObject().merge(document)
+	badKeys, badEntries := map[string]bool{}, map[[2]string]bool{}
 	for _, issue := range misfits(document) {
-		key := issue.Path[0]
 		if len(issue.Path) == 1 {
-			kept = kept.without(key)
+			badKeys[issue.Path[0]] = true
 		} else {
-			kept.set(key, kept.child(key).without(issue.Path[1]))
+			badEntries[[2]string(issue.Path)] = true
 		}
+	}
+	kept := newObject().merge(document.filter(func(key string) bool { return !badKeys[key] }))
+	for key, collection := range kept.children() {
+		kept.set(key, collection.filter(func(name string) bool { return !badEntries[[2]string{key, name}] }))
 	}
 	return kept
 }
@@ -160,9 +163,11 @@ func upgradeModel(old *object) *object {
 		defaults := newObject("tools", true, "input", []any{"text", "image"}, "output", []any{"text"})
 		model.set("capabilities", defaults.copyAs(old, "tool_call", "tools").merge(old.child("modalities")))
 	}
+	var variants []any
 	for id, settings := range old.child("variants").children() {
-		model.add("variants", newObject("id", id, "settings", settings))
+		variants = append(variants, newObject("id", id, "settings", settings))
 	}
+	model.add("variants", variants...)
 	if cost := old.child("cost"); cost != nil {
 		cache := newObject().copyAs(cost, "cache_read", "read", "cache_write", "write")
 		model.add("cost", cost.only("input", "output").merge(newObject("cache", cache)))

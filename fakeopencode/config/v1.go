@@ -175,10 +175,15 @@ func unknownAgentKeys(agent *object) *object {
 // layer lays a document over the merged ones. Instructions and plugins add up.
 func layer(merged, document *object) {
 	merged.merge(document.without("instructions", "plugin"))
-	for _, instruction := range document.list("instructions") {
-		if is[string](instruction) && !slices.Contains(merged.list("instructions"), instruction) {
-			merged.add("instructions", instruction)
+	var instructions []any
+	listed := map[any]bool{}
+	for _, instruction := range slices.Concat(merged.list("instructions"), document.list("instructions")) {
+		if is[string](instruction) && !listed[instruction] {
+			instructions, listed[instruction] = append(instructions, instruction), true
 		}
+	}
+	if len(instructions) > 0 {
+		merged.set("instructions", instructions)
 	}
 	// Of two entries for one plugin, the later stays.
 	var kept []any
