@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -38,6 +40,10 @@ func keep(scratch string, args []string) {
 	syscall.CloseOnExec(reportsDescriptor)
 	lifeline, reports := os.NewFile(lifelineDescriptor, "lifeline"), os.NewFile(reportsDescriptor, "reports")
 
+	// A signal to every process that is named like the harness must leave the keeper to clean up.
+	// Catching it, unlike ignoring it, is not handed on to the program.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+
 	program := &exec.Cmd{Path: args[0], Args: args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	program.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: term.IsTerminal(syscall.Stdin)}
 	if err := errors.Join(adoptOrphans(), program.Start()); err != nil {
@@ -55,7 +61,7 @@ func keep(scratch string, args []string) {
 	n, _ := lifeline.Read(make([]byte, len(goodbye)))
 	killAll(program.Process.Pid, childless)
 	if harnessDied := n == 0; harnessDied {
-		_ = os.RemoveAll(scratch)
+		_ = Remove(scratch)
 	}
 }
 
@@ -78,7 +84,9 @@ func killAll(program int, childless <-chan struct{}) {
 	const patience, pause = 10 * time.Second, 20 * time.Millisecond
 	for giveUp := time.After(patience); ; {
 		members := descendants(os.Getpid())
-		if len(members) > 0 {
+		// The group has the program's id, unless that has since been given to a stranger.
+		running := slices.ContainsFunc(members, func(m Member) bool { return m.PID == program })
+		if running || errors.Is(syscall.Kill(program, 0), syscall.ESRCH) {
 			_ = syscall.Kill(-program, syscall.SIGKILL)
 		}
 		members.Signal(syscall.SIGKILL)

@@ -65,6 +65,27 @@ func TestKillLeavesNoProcess(t *testing.T) {
 	g.Expect(scratch).To(BeADirectory())
 }
 
+func TestKeeperOutlivesSIGTERM(t *testing.T) {
+	g, process, _ := run(t, Command{}, deserter)
+	left := sleeper(g, process)
+
+	g.Expect(process.keeper.Process.Signal(syscall.SIGTERM)).To(Succeed())
+	process.Kill()
+	g.Expect(syscall.Kill(left, 0)).To(MatchError(syscall.ESRCH))
+}
+
+func TestRemoveTakesReadOnlyFolders(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("no folder is read-only to root")
+	}
+	scratch := t.TempDir()
+	g, process, _ := run(t, Command{Dir: scratch}, `mkdir -p a/b && : >a/b/c && chmod 500 a/b && chmod 0 a`)
+	g.Expect(process.Code()).To(BeZero())
+
+	g.Expect(Remove(scratch)).To(Succeed())
+	g.Expect(scratch).NotTo(BeADirectory())
+}
+
 func TestKilledHarnessLeavesNothing(t *testing.T) {
 	if scratch := os.Getenv("SANDBOX_SCRATCH"); scratch != "" {
 		g, process, _ := run(t, Command{Scratch: scratch}, deserter)
