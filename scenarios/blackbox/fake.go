@@ -3,7 +3,6 @@ package blackbox
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -48,10 +47,7 @@ func installFake(launch rig.Launch, bin, rigURL string) error {
 	if err != nil {
 		return err
 	}
-	behaviour, err := json.Marshal(struct {
-		Version int `json:"version"`
-		script.Script
-	}{script.Version, script.Script{Remote: rigURL + modelPath, Gates: launch.Gates, Faults: launch.Faults}})
+	behaviour, err := (&script.Script{Remote: rigURL + modelPath, Gates: launch.Gates, Faults: launch.Faults}).Marshal()
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -19,7 +18,7 @@ var _ = register(crewCommand)
 
 const crewName = "run-worker"
 
-// A crew plays the catalogue's scenarios in the virtual tier, in a process for each core.
+// A crew plays the catalogue's scenarios in the virtual tier, in several processes.
 type crew struct {
 	workers   []worker.Worker[crewJob, scenarios.Result]
 	artifacts string
@@ -27,9 +26,9 @@ type crew struct {
 
 type crewJob struct{ Scenario, Artifacts string }
 
-func newCrew(artifacts string) (*crew, error) {
+func newCrew(size int, artifacts string) (*crew, error) {
 	self, err := os.Executable()
-	c := &crew{workers: make([]worker.Worker[crewJob, scenarios.Result], runtime.GOMAXPROCS(0)), artifacts: artifacts}
+	c := &crew{workers: make([]worker.Worker[crewJob, scenarios.Result], size), artifacts: artifacts}
 	for i := range c.workers {
 		c.workers[i].Command = []string{self, crewName}
 	}

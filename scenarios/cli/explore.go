@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -61,12 +60,13 @@ Ctrl-C ends the search and keeps what it has found.`,
 	flags.IntVar(&o.Limit, "schedules", 0, fmt.Sprintf("play `N` schedules, all shards together (default %d, unless --for is given)", defaultSchedules))
 	flags.DurationVar(&o.For, "for", 0, "stop after this `DURATION`, such as 90s or 1h")
 	flags.IntVar(&o.MaxFindings, "max-races", 0, "stop once `N` races are found")
-	flags.Var(&o.line, "line", "only this OpenCode line")
+	o.line.addFlag(command)
 	flags.Var(&o.shard, "shard", "only the I-th of N parts")
 	flags.StringSliceVar(&o.faults, "faults", nil, "also stage the host faults with these `NAMES`, or all")
 	flags.IntVar(&o.Workers, "workers", runtime.GOMAXPROCS(0), "run `N` worker processes")
 	flags.StringVar(&o.Out, "out", "seatcheck-artifacts", "save race files and their timelines under `DIR`")
 	flags.StringVar(&o.json, "json", "", "write a JSON report to `FILE`")
+	completeFlag(command, "faults", append(control.FaultNames(), "all")...)
 	return command
 }
 
@@ -84,6 +84,9 @@ func (o *exploreOptions) run(command *cobra.Command, _ []string) error {
 	if err := o.complete(command.Flags().Changed); err != nil {
 		return exit.Usage(err)
 	}
+	if err := emptyFiles(o.json); err != nil {
+		return exit.Usage(err)
+	}
 	total := -1
 	if o.Limit > 0 {
 		total = max((o.Limit-o.First+o.Stride-1)/o.Stride, 1)
@@ -97,11 +100,7 @@ func (o *exploreOptions) run(command *cobra.Command, _ []string) error {
 	summary, err := explore.Run(command.Context(), o.Options)
 	_ = progress.Finish()
 	writeExplored(out, summary)
-	err = errors.Join(err, writeFile(o.json, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(summary)
-	}))
+	err = errors.Join(err, writeFile(o.json, func(w io.Writer) error { return writeJSON(w, summary) }))
 	switch {
 	case err != nil:
 		return exit.Usage(err)

@@ -50,6 +50,9 @@ func (f *fidelityFlags) run(command *cobra.Command, patterns []string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
+	if err := emptyFiles(f.json); err != nil {
+		return exit.Usage(err)
+	}
 	report, err := check.Run(command.Context())
 	if err != nil {
 		return exit.Usage(err)

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 )
 
@@ -24,6 +27,11 @@ func (l *line) Set(value string) error {
 	}
 	*l = line(value[0] - '0')
 	return nil
+}
+
+func (l *line) addFlag(command *cobra.Command) {
+	command.Flags().Var(l, "line", "only this OpenCode line")
+	completeFlag(command, "line", "1", "2")
 }
 
 func (l line) has(other int) bool { return l == 0 || int(l) == other }
@@ -51,6 +59,15 @@ func (s *shard) Set(value string) error {
 // has reports whether the n-th piece of work, from 0, is this shard's.
 func (s shard) has(n int) bool { return s.count == 0 || n%s.count == s.index-1 }
 
+// completeFlag has the shell offer a flag's values.
+func completeFlag[T ~string](command *cobra.Command, flag string, values ...T) {
+	var words []string
+	for _, value := range values {
+		words = append(words, string(value))
+	}
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
 // newProgress is a bar on standard error, if that is a terminal. A total of -1 is unknown.
 func newProgress(total int, what string) *progressbar.ProgressBar {
 	return progressbar.NewOptions(total,
@@ -67,9 +84,28 @@ func writeFile(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	return errors.Join(write(file), file.Close())
+}
+
+// emptyFiles is called before the work, so that a path which cannot be written
+// costs no run, and a run that is killed leaves no earlier report to be taken for its own.
+func emptyFiles(paths ...string) error {
+	var problems []error
+	for _, path := range paths {
+		problems = append(problems, writeFile(path, func(io.Writer) error { return nil }))
+	}
+	return errors.Join(problems...)
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -45,12 +44,10 @@ func listCommand() *cobra.Command {
 			if !asJSON {
 				return writeList(command.OutOrStdout(), rows)
 			}
-			encoder := json.NewEncoder(command.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(rows)
+			return writeJSON(command.OutOrStdout(), rows)
 		},
 	}
-	command.Flags().Var(&only, "line", "only this OpenCode line")
+	only.addFlag(command)
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
 }

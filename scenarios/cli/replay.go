@@ -13,13 +13,14 @@ import (
 	"github.com/seatcheck/seatcheck/internal/exit"
 	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/internal/report"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
 var _ = register(replayCommand)
 
 type replayOptions struct {
 	stage
-	html string
+	html, artifacts string
 }
 
 func replayCommand() *cobra.Command {
@@ -30,7 +31,8 @@ func replayCommand() *cobra.Command {
 		Long: `Play the moves of each race file, let the world heal, and check every invariant.
 
 A folder stands for the race files in it. A file that names no line is played
-on both. A move that is not possible at its point is reported with its line.`,
+on both. A move that is not possible at its point is reported with its line.
+The ack wait is the real minute in every tier.`,
 		Example: `  seatcheck replay fixtures/races
   seatcheck replay lost.yaml --html lost.html
   seatcheck replay lost.yaml --connector my.yaml`,
@@ -39,6 +41,7 @@ on both. A move that is not possible at its point is reported with its line.`,
 	}
 	o.addFlags(command)
 	command.Flags().StringVar(&o.html, "html", "", "write the timeline of the first race that does not pass, or else of the last, to `FILE`")
+	command.Flags().StringVar(&o.artifacts, "artifacts", "", "save each failure's timeline, history and log under `DIR`")
 	return command
 }
 
@@ -55,6 +58,8 @@ func (o *replayOptions) run(command *cobra.Command, paths []string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
+	// Only invariants judge a race, and a short ack wait is within their slack: a stolen message would pass.
+	runner.AckWait, runner.Artifacts = rig.StandardAckWait, o.artifacts
 
 	began, out := time.Now(), command.OutOrStdout()
 	outcome := report.Report{Tier: runner.Tier}
@@ -66,7 +71,7 @@ func (o *replayOptions) run(command *cobra.Command, paths []string) error {
 		}
 	})
 	outcome.WriteTotals(out, time.Since(began))
-	if !slices.ContainsFunc(outcome.Results, func(r scenarios.Result) bool { return r.Status != scenarios.Skipped }) {
+	if outcome.AllSkipped() {
 		return exit.Usage(errors.New("every race was skipped"))
 	}
 	if shown := worthShowing(outcome.Results); o.html != "" && shown.History != nil {
@@ -75,7 +80,7 @@ func (o *replayOptions) run(command *cobra.Command, paths []string) error {
 		}
 		fmt.Fprintf(out, "timeline of %s: %s\n", shown.Scenario.FullName(), filepath.Clean(o.html))
 	}
-	return exit.With(outcome.ExitCode(), nil)
+	return verdict(command.Context(), outcome)
 }
 
 // worthShowing is the first result with a history that did not pass, or else the last with one.

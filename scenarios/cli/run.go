@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -58,10 +60,13 @@ func (o *runOptions) run(command *cobra.Command, patterns []string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
+	if err := emptyFiles(o.json, o.junit); err != nil {
+		return exit.Usage(err)
+	}
 	runner.Artifacts = o.artifacts
 	runAll := runner.RunAll
 	if runner.Tier == rig.Virtual {
-		crew, err := newCrew(o.artifacts)
+		crew, err := newCrew(cmp.Or(int(o.sideBySide), runtime.GOMAXPROCS(0)), o.artifacts)
 		if err != nil {
 			return exit.Usage(err)
 		}
@@ -75,8 +80,16 @@ func (o *runOptions) run(command *cobra.Command, patterns []string) error {
 	if err := errors.Join(writeFile(o.json, outcome.WriteJSON), writeFile(o.junit, outcome.WriteJUnit)); err != nil {
 		return exit.Usage(err)
 	}
-	if o.shard.count == 0 && !slices.ContainsFunc(outcome.Results, func(r scenarios.Result) bool { return r.Status != scenarios.Skipped }) {
+	if o.shard.count == 0 && outcome.AllSkipped() {
 		return exit.Usage(errors.New("every selected scenario was skipped; `seatcheck list` shows the tiers of each"))
+	}
+	return verdict(command.Context(), outcome)
+}
+
+// verdict is a command's exit. It names an interruption, since the scenarios that it stopped give no reason.
+func verdict(ctx context.Context, outcome report.Report) error {
+	if ctx.Err() != nil && outcome.ExitCode() != exit.Passed {
+		return exit.With(outcome.ExitCode(), errors.New("interrupted"))
 	}
 	return exit.With(outcome.ExitCode(), nil)
 }
@@ -105,7 +118,7 @@ func (o *runOptions) play(command *cobra.Command, runAll runAllFunc, selected []
 	defer func() { _ = progress.Finish() }()
 	latest := map[string]scenarios.Result{}
 	again := slices.Clone(selected)
-	for range o.repeat {
+	for round := 0; round < o.repeat && len(again) > 0; round++ {
 		runAll(command.Context(), again, func(result scenarios.Result) {
 			result = known.Apply(result)
 			_ = progress.Clear()

@@ -25,12 +25,11 @@ type stage struct {
 func (s *stage) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&s.tier, "tier", "", "`TIER` to run in: virtual, process or live (default virtual, or process with --connector)")
-	flags.Var(&s.line, "line", "only this OpenCode line")
+	s.line.addFlag(command)
 	flags.StringVar(&s.connector, "connector", "", "judge the connector that `FILE` describes, in place of seat")
 	flags.StringArrayVar(&s.opencode, "opencode", nil, "`PATH` of real OpenCode for the live tier, once for each line (default: opencode on PATH)")
-	flags.UintVar(&s.sideBySide, "side-by-side", 0, "run at most `N` scenarios at once (default: what fits into half of the free memory)")
-	tiers := []string{string(rig.Virtual), string(rig.Processes), string(rig.Live)}
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("tier", cobra.FixedCompletions(tiers, cobra.ShellCompDirectiveNoFileComp)))
+	flags.UintVar(&s.sideBySide, "side-by-side", 0, "run at most `N` scenarios at once (default: one for each core, or in real time what fits into half of the free memory)")
+	completeFlag(command, "tier", rig.Virtual, rig.Processes, rig.Live)
 }
 
 // runner prepares the tier.

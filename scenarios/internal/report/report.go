@@ -28,6 +28,9 @@ func (r Report) count(status scenarios.Status) int {
 	return n
 }
 
+// AllSkipped reports whether nothing was played.
+func (r Report) AllSkipped() bool { return r.count(scenarios.Skipped) == len(r.Results) }
+
 // ExitCode is never that of a pass if a scenario could not run.
 func (r Report) ExitCode() int {
 	switch {

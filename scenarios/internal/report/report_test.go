@@ -98,3 +98,22 @@ func TestTheTableHasEachRuleOnEachLine(t *testing.T) {
 		ContainSubstring("2 passed, 1 failed, 0 skipped, 1 could not run"),
 	))
 }
+
+func FuzzKnownFailing(f *testing.F) {
+	f.Add("# gaps\nv?/batch/long-*  # no renewal\r\nbatch.wake\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		g := NewWithT(t)
+		known, err := readKnown(t, text)
+		if err != nil {
+			g.Expect(err).To(MatchError(ContainSubstring("known.txt:")))
+			return
+		}
+		excused := 0
+		for _, scenario := range catalogue {
+			if known.Apply(scenarios.Result{Scenario: scenario, Status: scenarios.Failed}).Status == scenarios.KnownFailing {
+				excused++
+			}
+		}
+		g.Expect(excused > 0).To(Equal(len(known) > 0), "a list that is accepted excuses something, unless it is empty")
+	})
+}
