@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/seatcheck/seatcheck/internal/yamlfile"
@@ -61,7 +62,7 @@ func parseAgentFile(path, text string) (agentFile, error) {
 		return agentFile{}, document.Errorf("$", "expected lines like `name: ada` between the --- fences")
 	}
 	var decoded map[string]any
-	if err := document.Decode(&decoded); err != nil {
+	if err := document.Decode(&decoded, yaml.UseOrderedMap()); err != nil {
 		return agentFile{}, err
 	}
 
@@ -83,19 +84,19 @@ func parseAgentFile(path, text string) (agentFile, error) {
 // splitFrontMatter blanks the opening fence and keeps its line, so that the
 // YAML's line numbers are the file's.
 func splitFrontMatter(text string) (front, persona string, err error) {
-	var yaml strings.Builder
+	var lines strings.Builder
 	opened, read := false, 0
 	for line := range strings.Lines(text) {
 		read += len(line)
 		isFence := strings.TrimRight(line, " \t\r\n") == "---"
 		switch {
 		case opened && isFence:
-			return yaml.String(), text[read:], nil
+			return lines.String(), text[read:], nil
 		case opened:
-			yaml.WriteString(line)
+			lines.WriteString(line)
 		case isFence || strings.TrimSpace(line) == "":
 			opened = isFence
-			yaml.WriteByte('\n')
+			lines.WriteByte('\n')
 		default:
 			return "", "", errNoFence
 		}
@@ -121,10 +122,8 @@ func (f *agentFile) add(key, origin string, node ast.Node, decoded any) (err err
 	case decoded == nil:
 		return nil
 	case key == optionsKey:
-		if f.launchOptions, _ = decoded.(map[string]any); f.launchOptions == nil {
-			return errors.New("expected a map here, like {temperature: 0.2}")
-		}
-		return nil
+		f.launchOptions, err = launchOptions(decoded)
+		return err
 	case slices.Contains(listKeys, key):
 		field.text, err = listText(node, decoded)
 	default:
@@ -154,7 +153,7 @@ func scalarText(node ast.Node, decoded any) (string, error) {
 	switch decoded := decoded.(type) {
 	case string:
 		return decoded, nil
-	case []any, map[string]any:
+	case []any, yaml.MapSlice:
 		return "", errors.New("expected one value here; put it in quotes if it is text")
 	}
 	if _, written := node.(ast.ScalarNode); written {

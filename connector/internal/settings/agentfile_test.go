@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -56,6 +57,23 @@ func TestAgentFileAsPeopleSaveIt(t *testing.T) {
 			g.Expect(loaded.Persona).To(Equal("Be brief.\n---\nBe kind."))
 		})
 	}
+}
+
+func TestLaunchOptionsKeepTheirOrder(t *testing.T) {
+	g := NewWithT(t)
+	file, err := parseAgentFile("a.md", `---
+name: ada
+launchOptions:
+  permission:
+    read: allow
+    bash: &rules {"rm *": deny, "*": ask}
+    "*": deny
+  stops: [*rules, {}]
+---
+`)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(json.Marshal(file.launchOptions)).To(BeEquivalentTo(
+		`{"permission":{"read":"allow","bash":{"rm *":"deny","*":"ask"},"*":"deny"},"stops":[{"rm *":"deny","*":"ask"},{}]}`))
 }
 
 func TestAgentFileMistakes(t *testing.T) {
