@@ -13,7 +13,7 @@ import (
 // listModels runs the connector's catalog to its end, and returns what it lists.
 func listModels(g Gomega, w *World) string {
 	w.Seat.Start()
-	g.Expect(w.Seat.ExitCode()).To(BeZero(), "The catalog failed. Its output:\n"+w.Seat.Output())
+	g.Expect(w.Seat.ExitCode()).To(BeZero(), "The catalog failed. Its output:\n%s", w.Seat.Output())
 	expectNothingRuns(w, w.Seat)
 	w.Eventually(w.Seat.Stdout).Within(w.Moment).Should(ContainSubstring(realopencode.Model))
 	return w.Seat.Stdout()

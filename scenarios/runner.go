@@ -43,18 +43,18 @@ type Runner struct {
 // Run plays one scenario, which must have its line set, as [OnEachLine] does.
 func (r Runner) Run(ctx context.Context, s Scenario) Result { return r.run(ctx, s, func() {}) }
 
-// run calls joined once a seat has joined in real time.
-func (r Runner) run(ctx context.Context, s Scenario, joined func()) Result {
+// run calls started once, in real time, the costly part of a seat's start is over.
+func (r Runner) run(ctx context.Context, s Scenario, started func()) Result {
 	if reason := r.skipReason(s); reason != "" {
 		return Result{Scenario: s, Status: Skipped, Reason: reason}
 	}
 	var result Result
 	began := time.Now()
 	if ctx.Err() == nil && r.Tier != rig.Virtual {
-		result = r.play(ctx, s, joined)
+		result = r.play(ctx, s, started)
 	} else if ctx.Err() == nil {
 		// Waiting on a channel from outside would stop the bubble's clock.
-		if err := bubble.Run(r.T, func() { result = r.play(context.WithoutCancel(ctx), s, joined) }); err != nil {
+		if err := bubble.Run(r.T, func() { result = r.play(context.WithoutCancel(ctx), s, started) }); err != nil {
 			result = Result{Scenario: s, Status: Errored, Reason: result.Reason + "\n" + err.Error()}
 		}
 	}
@@ -85,7 +85,7 @@ func (r Runner) skipReason(s Scenario) string {
 	return ""
 }
 
-func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
+func (r Runner) play(ctx context.Context, s Scenario, started func()) Result {
 	w, err := rig.New(ctx, rig.Config{Tier: r.Tier, Line: s.Line, Subject: r.Subject, AckWait: r.AckWait, Seat: s.Seat, Broker: s.Broker, Shared: r.broker})
 	if err != nil {
 		return Result{Scenario: s, Status: Errored, Reason: err.Error()}
@@ -94,9 +94,11 @@ func (r Runner) play(ctx context.Context, s Scenario, joined func()) Result {
 	if r.Tier != rig.Virtual {
 		w.Go(func() {
 			_ = rig.Catch(func() { // It fails if the world closes first.
-				w.Until(w.Readiness, func() bool { return len(w.History().Of(history.Presence)) > 0 })
+				w.Until(w.Readiness, func() bool {
+					return len(w.History().Of(history.SessionCreated, history.Presence, history.SeatExited)) > 0
+				})
 			})
-			joined()
+			started()
 		})
 	}
 	var judged *history.History
@@ -124,7 +126,7 @@ func (r Runner) awaitFrames(w *World) (h *history.History) {
 			seat.ExcuseFrames()
 		}
 	}
-	w.Until(2*w.AckWait+w.Slack, func() bool {
+	w.Until(w.Patience, func() bool {
 		h = w.History()
 		return !r.Claims.Asks("events.runs", w.Line) || !invariant.FramesOwed(h)
 	})

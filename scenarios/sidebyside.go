@@ -64,7 +64,7 @@ func (r Runner) inStartOrder(scenarios []Scenario) []Scenario {
 // at once would keep the seats that already run from renewing in time.
 func (r Runner) admit(starting chan struct{}) (started func()) {
 	// A start that takes longer is waiting for something, and not for the CPU.
-	longest := time.Second
+	longest := 3 * time.Second
 	if r.Tier == rig.Live {
 		longest = 10 * time.Second
 	}

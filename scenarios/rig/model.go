@@ -138,7 +138,7 @@ func (h *Host) nextTurn(what string, match func(script.Request) bool) (turn *Tur
 			}
 		}
 		if !h.seat.Running() {
-			Fail("Expected %s, but the seat has ended. Its output:\n%s", what, h.seat.Output())
+			Fail("Expected %s, but the seat has ended. Its output:\n%s", what, excerpt(h.seat.Output()))
 		}
 		return false
 	})
