@@ -71,7 +71,12 @@ export class Scope {
 
   /** @param {string} name @param {Exposed} hook returns the payload with its edits */
   async hook(name, hook) {
-    const fn = this.expose(hook);
+    const fn = this.expose(async (payload, call) => {
+      const before = JSON.stringify(payload);
+      const edited = await hook(payload, call);
+      // Most calls edit nothing, and null spares the fake from reading the payload back.
+      return JSON.stringify(edited) === before ? null : edited;
+    });
     // One at a time: hooks run in the order in which the fake hears of them.
     const registered = this.registered.then(() => this.call("hook", { name, fn }));
     this.registered = registered.catch(() => {});
