@@ -6,11 +6,14 @@ import { createInterface } from "node:readline";
 
 /**
  * @typedef {{namespace: string, name: string, description: string, schema: {properties?: object}}} Tool
- * @typedef {{hooks: {name: string, fields: string[]}[], events: string[], tools: Tool[]}} Manifest
+ * @typedef {{hooks: {name: string, fields: string[]}[], events: string[], batched?: string[], tools: Tool[]}} Manifest
  * @typedef {{path: (string | number)[], value: unknown}} Edit
  * @typedef {(permission: string, pattern: string) => Promise<unknown>} Ask
  * @typedef {Record<string, (key: string, value?: unknown) => Promise<unknown>>} Storage
  */
+
+/** How long a batched event may wait for another message to share a write with. */
+const batchMilliseconds = 1;
 
 /** The one connection of this process to its seat. */
 class Link {
@@ -18,6 +21,9 @@ class Link {
   #lastID = 0;
   #lastInstance = 0;
   #lastSerial = 0;
+  #unsent = "";
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #flushTimer;
   /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
   #calls = new Map();
   /** @type {Map<number, Storage | undefined>} */
@@ -39,9 +45,18 @@ class Link {
     createInterface({ input: this.#socket }).on("line", (line) => this.#receive(JSON.parse(line)));
   }
 
-  /** @param {object} message */
-  #send(message) {
-    this.#socket.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  /** Whatever waits goes first, so messages keep their order. @param {object} message */
+  #send(message, mayWait = false) {
+    this.#unsent += `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
+    if (mayWait) this.#flushTimer ??= setTimeout(() => this.#flush(), batchMilliseconds);
+    else this.#flush();
+  }
+
+  #flush() {
+    clearTimeout(this.#flushTimer);
+    this.#socket.write(this.#unsent);
+    this.#flushTimer = undefined;
+    this.#unsent = "";
   }
 
   /** @param {string} method @param {object} params @returns {Promise<any>} */
@@ -93,7 +108,8 @@ class Link {
     const manifest = await this.#call("load", { instance, ...place, pid: process.pid, env: process.env });
     /** @param {{type: string}} event */
     const forward = (event) => {
-      if (manifest.events.includes(event.type)) this.#send({ method: "event", params: { instance, event } });
+      if (!manifest.events.includes(event.type)) return;
+      this.#send({ method: "event", params: { instance, event } }, manifest.batched?.includes(event.type));
     };
     const unload = async () => {
       await this.#call("unload", { instance });

@@ -1,14 +1,11 @@
 package bridge
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/creachadair/jrpc2/channel"
+	"github.com/tidwall/gjson"
 )
-
-// callStart marks a line that is no notification, so that a long one need not be read twice.
-var callStart = []byte(`{"jsonrpc":"2.0","id":`)
 
 // notifications handles the plugin's notifications as it reads them, and passes all
 // else on. Events are most of the traffic, and the JSON-RPC server would give each a
@@ -28,26 +25,16 @@ func (n notifications) Recv() ([]byte, error) {
 	}
 }
 
-// handle reports whether the line was a notification.
+// handle reports whether the line was a notification. It leaves an event for the handler to decode.
 func (n notifications) handle(line []byte) bool {
-	var message struct {
-		Method string
-		Params struct {
-			Instance, Serial int
-			Error            string
-			Event            json.RawMessage
-		}
-	}
-	if bytes.HasPrefix(line, callStart) || json.Unmarshal(line, &message) != nil {
-		return false
-	}
-	switch params := message.Params; message.Method {
+	param := func(name string) gjson.Result { return gjson.GetBytes(line, "params."+name) }
+	switch gjson.GetBytes(line, "method").Str {
 	case "event":
-		n.handler.Event(Event{Instance: params.Instance, Event: params.Event})
+		n.handler.Event(Event{Instance: int(param("instance").Int()), Event: json.RawMessage(param("event").Raw)})
 	case "ready":
-		n.handler.Ready(Ready{Instance: params.Instance, Error: params.Error})
+		n.handler.Ready(Ready{Instance: int(param("instance").Int()), Error: param("error").Str})
 	case "abort":
-		n.abort(params.Serial)
+		n.abort(int(param("serial").Int()))
 	default:
 		return false
 	}

@@ -19,7 +19,10 @@ type Manifest struct {
 	Hooks []Hook `json:"hooks"`
 	// Events are the types of event to forward.
 	Events []string `json:"events"`
-	Tools  []Tool   `json:"tools"`
+	// Batched are those of Events that may wait a millisecond, to share a write with
+	// later messages. Their order stays the same.
+	Batched []string `json:"batched,omitempty"`
+	Tools   []Tool   `json:"tools"`
 }
 
 // A Hook is one of the host's hooks. On 1.x its name is its key and its payload is
@@ -41,8 +44,8 @@ type Tool struct {
 
 // Ready follows a [Load] once the manifest is registered, or has been refused.
 type Ready struct {
-	Instance int    `json:"instance"`
-	Error    string `json:"error,omitempty"`
+	Instance int
+	Error    string
 }
 
 // Unload says that the host has disposed of an instance.
@@ -52,8 +55,8 @@ type Unload struct {
 
 // An Event is one of the host's events, as an instance got it.
 type Event struct {
-	Instance int             `json:"instance"`
-	Event    json.RawMessage `json:"event"`
+	Instance int
+	Event    json.RawMessage
 }
 
 // A HookCall is answered with edits. An error makes the hook throw.

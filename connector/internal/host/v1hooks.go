@@ -36,6 +36,7 @@ func (v1) manifest(topics Topic) bridge.Manifest {
 			"session.created", "session.deleted", "session.status", "session.idle", "session.error",
 			"message.updated", "permission.asked", "permission.replied",
 		},
+		Batched: []string{"session.status", "message.updated", "message.part.updated"},
 	}
 	if topics&Outputs != 0 {
 		manifest.Events = append(manifest.Events, "message.part.updated")

@@ -28,6 +28,10 @@ func (v2) manifest(topics Topic) bridge.Manifest {
 			"session.execution.started", "session.execution.succeeded", "session.execution.failed",
 			"session.execution.interrupted", "permission.asked", "permission.replied",
 		},
+		Batched: []string{
+			"session.execution.started", "session.inbox.delivered", "session.step.started", "session.step.ended",
+			"session.text.ended", "session.reasoning.ended",
+		},
 	}
 	if topics&Outputs != 0 {
 		manifest.Events = append(manifest.Events,
