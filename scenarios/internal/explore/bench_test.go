@@ -1,15 +1,23 @@
 package explore
 
 import (
+	"os"
 	"testing"
 	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/internal/bubble"
+	"github.com/seatcheck/seatcheck/scenarios/internal/worker"
 )
 
 // BenchmarkSchedule plays schedules as one worker does, with healing and checking.
 func BenchmarkSchedule(b *testing.B) {
+	scratch, err := worker.ScratchFolder()
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = os.RemoveAll(scratch) })
+	b.Setenv("TMPDIR", scratch)
 	var (
 		moves  int
 		passed time.Duration
@@ -19,7 +27,7 @@ func BenchmarkSchedule(b *testing.B) {
 			moves++
 		}
 	}
-	err := scenarios.Virtual(bubble.T()).Series(func(play func(scenarios.Scenario) bool) {
+	err = scenarios.Virtual(bubble.T()).Series(func(play func(scenarios.Scenario) bool) {
 		for n := range b.N {
 			play(job{Plan: Plan{Seed: 1}, Number: n}.scenario(count))
 		}

@@ -74,11 +74,13 @@ func (p Plan) random(n int) schedule {
 	s := schedule{line: cmp.Or(p.Line, 1+rng.IntN(2)), seat: randomTraits(rng)}
 	mix := randomMix(rng, append(slices.Clip(families), faultFamily(p.Faults)))
 	left := fewestMoves + rng.IntN(mostMoves-fewestMoves+1)
+	var scratch []choice
 	s.next = func(possible func(race.Move) bool) (race.Move, bool) {
 		if left--; left < 0 {
 			return race.Move{}, false
 		}
-		return pick(rng, mix, possible)
+		scratch = append(scratch[:0], mix...)
+		return pick(rng, scratch, possible)
 	}
 	return s
 }
@@ -107,9 +109,9 @@ func randomMix(rng *rand.Rand, from []family) []choice {
 	return mix
 }
 
-// pick draws by weight until it has a possible move.
-func pick(rng *rand.Rand, mix []choice, possible func(race.Move) bool) (race.Move, bool) {
-	for left := slices.Clone(mix); len(left) > 0; {
+// pick draws by weight until it has a possible move. It overwrites the choices.
+func pick(rng *rand.Rand, left []choice, possible func(race.Move) bool) (race.Move, bool) {
+	for len(left) > 0 {
 		var total float64
 		for _, c := range left {
 			total += c.weight

@@ -83,7 +83,7 @@ func livesOf(h *history.History) []*life {
 	current := map[string]*life{}
 	for _, e := range h.Entries {
 		if e.Kind == history.SeatStarted {
-			current[e.Seat] = &life{History: h, seat: e.Seat}
+			current[e.Seat] = &life{History: h, seat: e.Seat, entries: make([]history.Entry, 0, len(h.Entries)-e.Step)}
 			lives = append(lives, current[e.Seat])
 		}
 		for seat, l := range current {

@@ -78,7 +78,7 @@ func (w *Worker[Job, News]) Stop() {
 }
 
 func (w *Worker[Job, News]) start() (err error) {
-	if w.scratch, err = scratchFolder(); err != nil {
+	if w.scratch, err = ScratchFolder(); err != nil {
 		return err
 	}
 	process := exec.Command(w.Command[0], w.Command[1:]...)
@@ -94,8 +94,9 @@ func (w *Worker[Job, News]) start() (err error) {
 	return nil
 }
 
-// scratchFolder is in memory where Linux offers that. A seat syncs its event log at every frame, and a disk would set the pace.
-func scratchFolder() (string, error) {
+// ScratchFolder makes a worker's temporary folder, in memory where Linux offers that.
+// A seat syncs its event log at every frame, and a disk would set the pace.
+func ScratchFolder() (string, error) {
 	if dir, err := os.MkdirTemp("/dev/shm", "seatcheck-"); err == nil {
 		return dir, nil
 	}
