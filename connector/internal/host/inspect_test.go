@@ -62,6 +62,7 @@ func TestInspectReadsAPromptsFate(t *testing.T) {
 		{name: "died, and another runs", line: 1, busy: true, messages: []string{user("p", 1), step("p", ""), user("q", 4), step("q", "")}, want: turn.Report{Busy: true, Stage: turn.Ended, Outcome: turn.Failed}},
 		{name: "failed on a queued prompt", line: 1, messages: []string{user("p", 1), step("p", stop), user("q", 4), step("q", failure)}, want: ended(turn.Failed)},
 		{name: "a later turn failed", line: 1, messages: []string{user("p", 1), step("p", stop), user("q", 6), step("q", failure)}, want: ended(turn.Finished)},
+		{name: "stopped, by its error event alone", line: 1, events: "user:p busy step:a:p error:MessageAbortedError", messages: []string{user("p", 1), step("p", "")}, want: ended(turn.Stopped)},
 
 		{name: "parked", line: 2, parked: "p", want: turn.Report{Stage: turn.Waiting}},
 		{name: "waits for the model", line: 2, busy: true, events: "succeeded:0", messages: []string{idle("failed"), prompt}, want: turn.Report{Busy: true, Stage: turn.Running}},

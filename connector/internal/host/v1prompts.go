@@ -8,8 +8,11 @@ import (
 	"github.com/seatcheck/seatcheck/connector/internal/turn"
 )
 
-// witnessTimeout is how long a model call may wait for the read of [v1Witness].
-const witnessTimeout = time.Second
+// A model call waits for the read of [v1Witness], so that is short.
+const (
+	witnessTimeout = time.Second
+	witnessTries   = 5
+)
 
 // A v1Admission is a prompt as its hook showed it. 1.x files a prompt by the time of
 // its sending, and keeps no record of when it was stored or which step took it in.
@@ -68,23 +71,29 @@ func v1Witness(ctx context.Context, h *Host, session string) {
 	if len(unwitnessed) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, witnessTimeout)
-	defer cancel()
-	page, _, err := h.client.routes.page(ctx, session, "", pageSize)
-	latest := slices.IndexFunc(page, message.isStep)
-	if err != nil || latest < 0 {
-		return
+	for range witnessTries {
+		try, cancel := context.WithTimeout(ctx, witnessTimeout)
+		page, _, err := h.client.routes.page(try, session, "", pageSize)
+		cancel()
+		if err == nil {
+			h.mu.Lock()
+			t.witness(page, unwitnessed)
+			h.mu.Unlock()
+			return
+		}
 	}
+}
 
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	step := page[latest]
+// witness notes which of the prompts are listed as the newest step of the page begins.
+func (t *v1Turn) witness(page []message, prompts []*v1Admission) {
+	latest := slices.IndexFunc(page, message.isStep)
 	// A retry calls the model again for the same step, with no new prompts.
-	if step.completed != 0 || step.id == t.witnessed {
+	if latest < 0 || page[latest].completed != 0 || page[latest].id == t.witnessed {
 		return
 	}
+	step := page[latest]
 	t.witnessed = step.id
-	for _, a := range unwitnessed {
+	for _, a := range prompts {
 		switch listed := slices.ContainsFunc(page[latest:], func(m message) bool { return m.id == a.id }); {
 		case listed && a.admitted <= step.created:
 			a.takenBy = step.id
