@@ -242,6 +242,16 @@ func TestLargeTextCrossesTheLinkWhole(t *testing.T) {
 	w.Expect(w.first(control.KindTool).Text).To(Equal(text))
 }
 
+func TestBothEndsMayWriteMoreThanAPipeHolds(t *testing.T) {
+	w := project{version: fakeopencode.Version1, steps: callTool("loud", "{}"), source: `
+		export default async () => ({ event() {}, tool: { loud: { args: {}, execute(_, { metadata }) {
+			for (let i = 0; i < 20; i++) metadata({ metadata: { text: String(i).repeat(100_000) } });
+			return "done";
+		} } } });`}.start(t)
+	w.prompt()
+	w.Expect(w.first(control.KindTool).Text).To(Equal("done"))
+}
+
 func TestTransformsEditBuiltinTools(t *testing.T) {
 	w := project{version: fakeopencode.Version2, source: `export default { id: "p", async setup(ctx) {
 		await ctx.tool.transform((tools) => {

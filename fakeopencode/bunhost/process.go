@@ -102,31 +102,6 @@ func (p *process) await(ctx context.Context) error {
 	return fmt.Errorf("%s ended before it was ready (%v); plugins need Bun 1.4 or later", p.cmd.Path, p.cmd.ProcessState)
 }
 
-// startLinked starts cmd with a pipe each way as its descriptors 3 and 4.
-func startLinked(cmd *exec.Cmd) (channel.Channel, error) {
-	theirIn, ourOut, inErr := os.Pipe()
-	ourIn, theirOut, outErr := os.Pipe()
-	defer theirIn.Close()
-	defer theirOut.Close()
-	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
-	err := errors.Join(inErr, outErr)
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, errors.Join(err, ourIn.Close(), ourOut.Close())
-	}
-	return pipes{channel.Line(ourIn, ourOut), ourIn}, nil
-}
-
-// pipes is a channel that closes its reading end too.
-type pipes struct {
-	channel.Channel
-	in *os.File
-}
-
-func (p pipes) Close() error { return errors.Join(p.Channel.Close(), p.in.Close()) }
-
 func onNotice(notice func()) handler.Func {
 	return func(context.Context, *jrpc2.Request) (any, error) {
 		if notice != nil {
