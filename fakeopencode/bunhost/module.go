@@ -167,25 +167,42 @@ func (m *module) Setup(ctx context.Context, host plugin.Host) error {
 	return err
 }
 
-// watch reports what the plugin is waiting for if it takes too long. The result ends the watch.
-func (m *module) watch(stage string) (stop func() bool) {
-	patience := m.host.patience()
-	return time.AfterFunc(patience, func() {
-		bun, err := m.host.bun(m.project)
-		if err != nil {
-			return
+// watch reports what the plugin is waiting for if it takes too long, and again
+// whenever that changes. The result ends the watch.
+func (m *module) watch(stage string) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		patience, reported := m.host.patience(), ""
+		for began := time.Now(); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(patience):
+			}
+			waited := time.Since(began).Truncate(patience)
+			if state := m.state(ctx); state != reported && ctx.Err() == nil {
+				m.project.Note(fmt.Sprintf("plugin %s is stuck in its %s after %v: %s", m.spec, stage, waited, state))
+				reported = state
+			}
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		var calls []string
-		state := "it awaits a promise of its own"
-		if err := bun.ask(ctx, "waiting", struct{}{}, &calls); !isClosed(bun.ready) {
-			state = "Bun has not started"
-		} else if err != nil {
-			state = "it blocks the event loop"
-		} else if len(calls) > 0 {
-			state = "it is waiting for " + strings.Join(calls, ", ") + "; a route that needs the plugins answers only once they have started"
-		}
-		m.project.Note(fmt.Sprintf("plugin %s is stuck in its %s after %v: %s", m.spec, stage, patience, state))
-	}).Stop
+	}()
+	return stop
+}
+
+// state says what keeps a plugin from going on.
+func (m *module) state(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, m.host.patience())
+	defer cancel()
+	bun, err := m.host.bun(m.project)
+	if err != nil || !isClosed(bun.ready) {
+		return "Bun has not started"
+	}
+	var calls []string
+	if bun.ask(ctx, "waiting", struct{}{}, &calls) != nil {
+		return "it blocks the event loop"
+	}
+	if len(calls) == 0 {
+		return "it awaits a promise of its own"
+	}
+	return "it is waiting for " + strings.Join(calls, ", ") + "; a route that needs the plugins answers only once they have started"
 }

@@ -2,6 +2,7 @@ package inprocess
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"net"
@@ -87,6 +88,10 @@ func readFiles(dir string) map[string][]byte {
 	check(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			files[path], err = os.ReadFile(path)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // A seat that still runs has renamed it.
+			delete(files, path)
+			return nil
 		}
 		return err
 	}))

@@ -32,6 +32,7 @@ type standIn struct {
 	lastSerial int
 }
 
+// manifest leaves out the batched events: they may wait, and need not.
 type manifest struct {
 	Hooks []struct {
 		Name   string
@@ -164,6 +165,9 @@ func (s *standIn) hook(host plugin.Host, name string, forwarded []string) plugin
 func (s *standIn) tool(host plugin.Host, name string) func(context.Context, plugin.Call) (plugin.Result, error) {
 	return func(ctx context.Context, call plugin.Call) (result plugin.Result, err error) {
 		host.CatchUp(ctx)
+		if err := ctx.Err(); err != nil {
+			return result, err
+		}
 		s.mu.Lock()
 		s.lastSerial++
 		serial := s.lastSerial

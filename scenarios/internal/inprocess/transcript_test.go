@@ -60,6 +60,7 @@ func eachLine(t *testing.T, record bool, subject func(*testing.T, plugin.Project
 			defer listener.Close()
 			p := &player{Gomega: g, ctx: t.Context(), listener: listener, returned: make(chan any, 2), ended: make(chan struct{})}
 			p.project = plugin.Project{Line: line, ID: "project", Directory: "/", Worktree: "/", ServerURL: "http://127.0.0.1:1", Tools: []string{"read"}}
+			p.project.Note = func(string) {} // On a busy machine a plugin is reported as stuck.
 			p.project.Env = []string{
 				"KEPT=yes", "SEAT_BRIDGE_TOKEN=token", "SEAT_BRIDGE_ADDRESS=" + listener.Addr().String(),
 			}
