@@ -34,7 +34,8 @@ const (
 	TokenVariable   = "SEAT_BRIDGE_TOKEN"
 )
 
-const tokenTimeout = 5 * time.Second
+// tokenTimeout is long because the plugin shares its thread with a server that is starting.
+const tokenTimeout = 2 * time.Minute
 
 //go:embed index.js
 var source []byte

@@ -66,10 +66,4 @@ func (p *presence) state(status mesh.Status, activity *string) {
 	p.show()
 }
 
-func (p *presence) show() {
-	activity := p.tool
-	if activity == "" {
-		activity = p.stated
-	}
-	p.mesh.SetStatus(p.status, activity)
-}
+func (p *presence) show() { p.mesh.SetStatus(p.status, cmp.Or(p.tool, p.stated)) }

@@ -21,7 +21,7 @@ import (
 
 const (
 	// exitGrace is how long a server whose bridge has gone gets to show its exit code.
-	exitGrace = time.Second
+	exitGrace = 5 * time.Second
 	// leaveLimit bounds each step that a feature adds to a stop.
 	leaveLimit = 10 * time.Second
 )
