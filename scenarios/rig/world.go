@@ -18,6 +18,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/internal/pipenet"
 	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/internal/sandbox"
 )
 
 // Config says which world to build.
@@ -81,7 +82,7 @@ func New(ctx context.Context, config Config) (*World, error) {
 
 func (w *World) build(config Config) {
 	w.Dir = must(os.MkdirTemp("", "seatcheck-"))
-	w.Defer(func() { _ = os.RemoveAll(w.Dir) })
+	w.Defer(func() { _ = sandbox.Remove(w.Dir) })
 	if w.Broker = config.Shared; w.Broker != nil {
 		w.Defer(w.Broker.empty)
 	} else {
