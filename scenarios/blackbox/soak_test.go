@@ -123,7 +123,7 @@ func drainTo(w *scenarios.World, backlog int) {
 
 func (s *soak) measure(g Gomega, seat *rig.Seat) {
 	for _, member := range seat.Real().Members() {
-		if member.Args[0] == s.executable {
+		if len(member.Args) > 0 && member.Args[0] == s.executable {
 			memory, err := (&process.Process{Pid: int32(member.PID)}).MemoryInfo()
 			g.Expect(err).NotTo(HaveOccurred())
 			s.resident = append(s.resident, float64(memory.RSS)/1e6)
