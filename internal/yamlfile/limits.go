@@ -1,6 +1,8 @@
 package yamlfile
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/goccy/go-yaml/ast"
@@ -20,13 +22,21 @@ func (f *File) checkShape(tokens token.Tokens) error {
 	var open nesting
 	for _, t := range tokens {
 		open.follow(t)
-		if err := open.check(); err != nil {
+		if err := cmp.Or(open.check(), checkToken(t)); err != nil {
 			return f.errorAt(t, err)
 		}
-		if t.Type == token.DocumentHeaderType && t.PreviousType() == token.DocumentHeaderType {
-			// The parser would drop all that follows, without a word.
-			return f.errorAt(t, errSecondDocument)
-		}
+	}
+	return nil
+}
+
+// checkToken refuses what the library would misread. It drops a tag in silence,
+// or panics if a list is due there, and it drops all that follows an empty document.
+func checkToken(t *token.Token) error {
+	switch {
+	case t.Type == token.TagType:
+		return errors.New("a ! starts a YAML tag, and tags are not supported; put text that starts with ! in quotes")
+	case t.Type == token.DocumentHeaderType && t.PreviousType() == token.DocumentHeaderType:
+		return errSecondDocument
 	}
 	return nil
 }

@@ -7,7 +7,9 @@ import (
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 
+	_ "github.com/seatcheck/seatcheck/internal/seeded"
 	"github.com/seatcheck/seatcheck/internal/yamlfile"
 )
 
@@ -70,6 +72,8 @@ func TestAnErrorNamesThePlaceAndTheCause(t *testing.T) {
 		"version: 1\n---\n---\nnames: [a]":      "a.yaml:3:1: a second YAML document",
 		"names: Use when: x":                    "in single quotes",
 		"names: [team.a, >]":                    "in single quotes",
+		"names: !include more.yaml":             "a.yaml:1:8: a ! starts a YAML tag",
+		"names:\n- ! grep x":                    "a.yaml:2:3: a ! starts a YAML tag",
 		"# nothing\n":                           "a.yaml: the file is empty",
 		strings.Repeat("[", 100):                "a.yaml:1:65: values are nested deeper",
 		strings.Repeat("- ", 100):               "a.yaml:1:129: values are nested deeper",
@@ -117,9 +121,21 @@ func TestErrorfPointsAtTheNearestValue(t *testing.T) {
 	g.Expect(file.Line("$.version")).To(Equal(1))
 }
 
+func TestAnyRunOfTokensIsReadOrRefused(t *testing.T) {
+	tokens := rapid.SampledFrom([]string{
+		"\n", "\n  ", "- ", ": ", "? ", "[", "]", "{", "}", ", ", "&a ", "*a", "!t ", "<<: ", "|", ">-", "# c", "~", "1", "''", `"`, "---", "...",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		text := "names: " + strings.Join(rapid.SliceOfN(tokens, 0, 8).Draw(t, "tokens"), "")
+		if _, err := decode(text); err != nil && !strings.HasPrefix(err.Error(), "a.yaml:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("version: 1\nnames: &n [a, *n]\n")
-	f.Add("%YAML 1.2\n---\n? a # b\n: &m {c: !!str 1, <<: {d: 'e'}}\nnames:\n- >-\n  f\n- - *m\n- \"\\u00e9\"\n...\n")
+	f.Add("%YAML 1.2\n---\n? a # b\n: &m {c: 1, <<: {d: 'e'}}\nnames:\n- >-\n  f\n- - *m\n- \"\\u00e9\"\n...\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := decode(text); err != nil && !strings.HasPrefix(err.Error(), "a.yaml:") {
 			t.Errorf("the error does not name the file: %v", err)

@@ -120,7 +120,7 @@ func TestAgentFileKeepsWhatWasWritten(t *testing.T) {
 
 func FuzzAgentFile(f *testing.F) {
 	f.Add(sampleAgentFile)
-	f.Add("---\n<<: {name: a}\n? tags\n: !!seq [1]\n---\n")
+	f.Add("---\n<<: {name: a}\n? tags\n: [1]\n---\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := parseAgentFile("a.md", text)
 		if err == nil && file.fields["name"].blank() {
