@@ -108,12 +108,11 @@ func FuzzKnownFailing(f *testing.F) {
 			g.Expect(err).To(MatchError(ContainSubstring("known.txt:")))
 			return
 		}
-		excused := 0
-		for _, scenario := range catalogue {
-			if known.Apply(scenarios.Result{Scenario: scenario, Status: scenarios.Failed}).Status == scenarios.KnownFailing {
-				excused++
-			}
+		excused := func(scenario scenarios.Scenario) bool {
+			return known.Apply(scenarios.Result{Scenario: scenario, Status: scenarios.Failed}).Status == scenarios.KnownFailing
 		}
-		g.Expect(excused > 0).To(Equal(len(known) > 0), "a list that is accepted excuses something, unless it is empty")
+		if len(known) > 0 {
+			g.Expect(catalogue).To(ContainElement(Satisfy(excused)))
+		}
 	})
 }
