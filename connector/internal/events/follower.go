@@ -16,7 +16,7 @@ const (
 	settleLimit = 2 * time.Second
 	readRetry   = time.Second
 	// readLimit is how long a session that cannot be read may hold up the next one.
-	readLimit = 30 * time.Second
+	readLimit = 5 * time.Minute
 	// silenceLimit is how long a turn may be quiet before the host is asked whether it still runs.
 	silenceLimit = 30 * time.Second
 	statusLimit  = 5 * time.Second

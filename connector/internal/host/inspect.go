@@ -30,6 +30,9 @@ type message struct {
 	// parent passed the seat's hook, or 0.
 	lastPart       string
 	parentAdmitted int64
+	// compacts marks a 1.x prompt with which OpenCode starts a compaction in the middle
+	// of a turn, and summary the step of any compaction.
+	compacts, summary bool
 }
 
 func (m message) isStep() bool { return m.kind == stepMessage }

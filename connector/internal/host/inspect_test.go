@@ -37,10 +37,12 @@ func TestInspectReadsAPromptsFate(t *testing.T) {
 		return fmt.Sprintf(`{"info":{"id":"a","role":"assistant","parentID":%q%s}}`, parent, rest)
 	}
 	const (
-		stop     = `,"finish":"stop","time":{"completed":5}`
-		failure  = `,"error":{"name":"APIError"},"time":{"completed":9}`
-		prompt   = `{"id":"p","type":"user"}`
-		declined = `{"id":"a","type":"assistant","error":{"type":"aborted"},"content":[{"state":{"error":{"message":"The user declined this tool call"}}}]}`
+		stop       = `,"finish":"stop","time":{"completed":5}`
+		failure    = `,"error":{"name":"APIError"},"time":{"completed":9}`
+		overflow   = `,"time":{"completed":5}`
+		compaction = `{"info":{"id":"c","role":"user","time":{"created":6}},"parts":[{"type":"compaction","auto":true}]}`
+		prompt     = `{"id":"p","type":"user"}`
+		declined   = `{"id":"a","type":"assistant","error":{"type":"aborted"},"content":[{"state":{"error":{"message":"The user declined this tool call"}}}]}`
 	)
 	idle := func(outcome string) string { return `{"id":"i","type":"idle","outcome":"` + outcome + `"}` }
 	ended := func(outcome turn.Outcome) turn.Report { return turn.Report{Stage: turn.Ended, Outcome: outcome} }
@@ -62,6 +64,8 @@ func TestInspectReadsAPromptsFate(t *testing.T) {
 		{name: "died, and another runs", line: 1, busy: true, messages: []string{user("p", 1), step("p", ""), user("q", 4), step("q", "")}, want: turn.Report{Busy: true, Stage: turn.Ended, Outcome: turn.Failed}},
 		{name: "failed on a queued prompt", line: 1, messages: []string{user("p", 1), step("p", stop), user("q", 4), step("q", failure)}, want: ended(turn.Failed)},
 		{name: "a later turn failed", line: 1, messages: []string{user("p", 1), step("p", stop), user("q", 6), step("q", failure)}, want: ended(turn.Finished)},
+		{name: "over, and another runs", line: 1, busy: true, messages: []string{user("p", 1), step("p", stop), user("q", 6), step("q", "")}, want: turn.Report{Busy: true, Stage: turn.Ended, Outcome: turn.Finished}},
+		{name: "overflowed, and failed to compact", line: 1, messages: []string{user("p", 1), step("p", overflow), compaction, step("c", failure)}, want: ended(turn.Failed)},
 		{name: "stopped, by its error event alone", line: 1, events: "user:p busy step:a:p error:MessageAbortedError", messages: []string{user("p", 1), step("p", "")}, want: ended(turn.Stopped)},
 
 		{name: "parked", line: 2, parked: "p", want: turn.Report{Stage: turn.Waiting}},

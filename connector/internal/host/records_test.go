@@ -64,7 +64,7 @@ func TestStepsOfLine1(t *testing.T) {
 			{Kind: ReasoningRecord, ID: "p2", Text: "hm", Settled: true, Began: at(3), Ended: at(4)},
 			{Kind: ToolRecord, ID: "p5", Tool: "bash", CallID: "c", Settled: true, Began: at(5), Ended: at(6)},
 		}},
-		{ID: "a2", Created: at(8), Done: true, Outcome: turn.CutByLength, EndsTurn: true},
+		{ID: "a2", Created: at(8), Done: true, Outcome: turn.CutByLength},
 		{ID: "a3", Created: at(11), Prompted: true, Records: []Record{{Kind: TextRecord, ID: "p7", Began: at(12)}}},
 	}))
 }

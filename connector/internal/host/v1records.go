@@ -21,8 +21,10 @@ type v1Part struct {
 	ID, MessageID, Type, Text, Tool, CallID string
 	// A synthetic or ignored text is OpenCode's own, not the model's.
 	Synthetic, Ignored bool
-	Time               struct{ Start, End int64 }
-	State              struct {
+	// Auto marks a compaction that nobody asked for.
+	Auto  bool
+	Time  struct{ Start, End int64 }
+	State struct {
 		Status, Error string
 		Time          struct{ Start, End int64 }
 	}
@@ -75,15 +77,15 @@ func (r v1Routes) page(ctx context.Context, session, cursor string, limit int) (
 	for _, s := range slices.Backward(stored) {
 		m := message{id: s.Info.ID, parent: s.Info.ParentID, kind: promptMessage, created: s.Info.Time.Created, completed: s.Info.Time.Completed}
 		if s.Info.Role == "assistant" {
-			m.kind, m.outcome = stepMessage, s.Info.outcome()
+			m.kind, m.outcome, m.summary = stepMessage, s.Info.outcome(), string(s.Info.Summary) == "true"
 		}
 		for _, part := range s.Parts {
-			m.lastPart = part.ID
+			m.lastPart, m.compacts = part.ID, m.compacts || part.Type == "compaction" && part.Auto
 			if m.outcome == "" && m.completed != 0 && v1Declined(part.State.Error) {
 				m.outcome = turn.Stopped
 			}
 			// A compaction retells the whole conversation, prompts and tool results too.
-			if record, ok := part.record(); ok && m.kind == stepMessage && string(s.Info.Summary) != "true" {
+			if record, ok := part.record(); ok && m.kind == stepMessage && !m.summary {
 				m.records = append(m.records, record)
 			}
 		}
@@ -102,19 +104,24 @@ func v1Declined(toolError string) bool {
 // v1EndsTurn tells whether the i-th message, a step, was the last of its turn. For want of
 // a mark it goes by times: a turn goes on past an answer only for a prompt that came in time.
 func v1EndsTurn(messages []message, i int) bool {
-	step, later := messages[i], messages[i+1:]
-	n := slices.IndexFunc(later, message.isStep)
+	step, prompts, next := messages[i], messages[i+1:], message{}
+	if n := slices.IndexFunc(prompts, message.isStep); n >= 0 {
+		prompts, next = prompts[:n], prompts[n]
+	}
 	switch {
+	case step.outcome != turn.Failed && slices.ContainsFunc(prompts, func(m message) bool { return m.compacts }):
+		return false // A step that overflowed the context looks like a stopped one.
 	case step.outcome == "":
-		return step.completed == 0 && n >= 0 // It died, and another turn has begun since.
+		return step.completed == 0 && next.isStep() // It died, and another turn has begun since.
 	case step.outcome == turn.Failed, step.outcome == turn.Stopped:
 		return true
-	case n < 0:
-		return len(later) > 0 && later[0].sentAfter(step)
+	case !next.isStep():
+		return false // Only the session's status can tell.
+	case step.summary && next.parentAdmitted == 0:
+		return false // The prompt to go on after a compaction is OpenCode's own, and passes no hook.
 	}
-	next := later[n]
 	return next.parentAdmitted > step.completed || next.created-step.completed >= longestPause.Milliseconds() ||
-		slices.ContainsFunc(later[:n], func(m message) bool { return m.id == next.parent && m.sentAfter(step) })
+		slices.ContainsFunc(prompts, func(m message) bool { return m.id == next.parent && m.sentAfter(step) })
 }
 
 // sentAfter tells whether a prompt was sent after a step completed. Within a millisecond only ids keep the order.

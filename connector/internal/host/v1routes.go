@@ -120,18 +120,15 @@ func (v1Routes) judge(messages []message, takenBy string) fate {
 	if first < 0 {
 		return fate{stage: turn.Waiting}
 	}
-	// Nothing marks the end of a turn, so only the session's status can say that it came.
 	found := fate{stage: turn.Running}
 	for i := first; i < len(messages); i++ {
-		step := messages[i]
-		if !step.isStep() {
+		if !messages[i].isStep() {
 			continue
 		}
-		if step.completed == 0 && slices.ContainsFunc(messages[i+1:], message.isStep) {
-			return fate{turn.Ended, cmp.Or(step.outcome, turn.Failed)} // Another turn has begun since.
-		}
-		if found.outcome = step.outcome; v1EndsTurn(messages, i) {
-			break
+		found.outcome = messages[i].outcome
+		// Nothing marks the end of the latest turn, so only the session's status can say that it came.
+		if v1EndsTurn(messages, i) && slices.ContainsFunc(messages[i+1:], message.isStep) {
+			return fate{turn.Ended, cmp.Or(found.outcome, turn.Failed)}
 		}
 	}
 	return found

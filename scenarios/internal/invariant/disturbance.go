@@ -11,8 +11,8 @@ import (
 // While one is, the seat cannot be blamed for acting late.
 type disturbance struct {
 	gates int
-	// stale is set once the host's status is wrong, which outlasts the fault's strike.
-	stale bool
+	// lasting is set by a fault that goes on hiding things after it has struck.
+	lasting bool
 	// until is when the seat has had an ack wait to find out what a fault hid.
 	until time.Duration
 }
@@ -25,17 +25,18 @@ func (d *disturbance) apply(e history.Entry, ackWait time.Duration) {
 		d.gates = max(d.gates-1, 0)
 		d.until = max(d.until, e.At)
 	case history.Fault:
-		d.stale, d.until = d.stale || e.Detail == string(control.StaleStatus), e.At+ackWait
+		d.until = e.At + ackWait
+		d.lasting = d.lasting || e.Detail == string(control.StaleStatus) || e.Detail == string(control.StreamCut)
 	case history.Healing:
-		if d.stale {
-			d.stale, d.until = false, e.At+ackWait
+		if d.lasting {
+			d.lasting, d.until = false, e.At+ackWait
 		}
 	}
 }
 
 // calmSince is when the last disturbance ended. It is later than any entry while one lasts.
 func (d *disturbance) calmSince() time.Duration {
-	if d.gates > 0 || d.stale {
+	if d.gates > 0 || d.lasting {
 		return never.At
 	}
 	return d.until
