@@ -101,19 +101,11 @@ func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) 
 	}
 	// The end of a turn of which nothing was heard is like silence: events were lost, or there were none.
 	reconciling := n.kind == silent || n.kind == ended && m.Run == ""
-	if reconciling && n.kind == ended {
-		// If events are only late, those that follow tell later turns apart better than the stored times do.
-		f.expecting = true
-		if f.overtaken() {
-			return 0, nil
-		}
-		if wait := settleLimit - time.Since(n.at); wait > 0 {
+	asked := time.Now()
+	if reconciling {
+		if wait, due := f.reconcileIsDue(ctx, n); !due {
 			return wait, nil
 		}
-	}
-	asked := time.Now()
-	if reconciling && f.running(ctx) {
-		return 0, nil
 	}
 	if !f.read(ctx, n) {
 		return readRetry, nil
@@ -151,6 +143,19 @@ func (f *follower) concerns(n notice) bool {
 	default:
 		return n.session == f.mapper.Thread
 	}
+}
+
+// reconcileIsDue gives late events their chance, as they tell turns apart better than the
+// stored times do. If it is not due and names no wait, the next silence tries again.
+func (f *follower) reconcileIsDue(ctx context.Context, n notice) (wait time.Duration, due bool) {
+	f.expecting = true
+	if f.overtaken() {
+		return 0, false
+	}
+	if wait := settleLimit - time.Since(n.at); n.kind == ended && wait > 0 {
+		return wait, false
+	}
+	return 0, !f.running(ctx)
 }
 
 // running takes a host that cannot say for busy. What was read before it said no is out of date.
