@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
@@ -39,11 +40,10 @@ var _ = add(
 			awaitRuns(w, finishedRun("Once."), finishedRun("Next."))
 		},
 	},
-	// Behind a cut link nothing shows when the seat has logged a turn, so that takes virtual time.
 	Scenario{Name: "events/crash-before-send", Rules: []Rule{"events.durable"}, Needs: VirtualTime, Run: crashesAt(beforeSend, 0)},
 	Scenario{Name: "events/crash-in-flight", Rules: []Rule{"events.durable"}, Run: crashesAt(inFlight, 0)},
 	Scenario{Name: "events/crash-before-ack", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeAck, 0)},
-	Scenario{Name: "events/crash-long-before-restart", Rules: []Rule{"events.durable"}, Needs: VirtualTime, Run: crashesAt(beforeAck, pastDedupe)},
+	Scenario{Name: "events/crash-long-before-restart", Rules: []Rule{"events.durable"}, Needs: VirtualTime, Run: crashesAt(beforeFirstAck, pastDedupe)},
 	underCreds(rig.Grant{}, Scenario{Name: "events/crash-under-creds", Rules: []Rule{"events.durable"}, Run: crashesAt(beforeAck, 0)}),
 	Scenario{
 		Name: "events/crash-in-turn", Rules: []Rule{"events.durable"},
@@ -104,9 +104,21 @@ var _ = add(
 // A stall plays the turn "Stalled.", and returns once its run has come as far as the stall lets it.
 type stall func(*World)
 
+// beforeSend needs virtual time, as nothing shows when the seat has logged a frame that it cannot send.
 func beforeSend(w *World) {
 	w.Link.Cut()
 	typedTurn(w, "Stalled.")
+	w.Pass(w.Moment)
+}
+
+// beforeFirstAck leaves the end of a run waiting behind its stored start, and so needs virtual time too.
+func beforeFirstAck(w *World) {
+	w.Link.LoseAnswers(w.Seat.IsFrame)
+	w.Host.Type("go on")
+	turn := w.Host.NextTurn()
+	turn.Environment()
+	w.Pass(w.Moment)
+	turn.FinishWith(script.Step{Text: "Stalled."})
 	w.Pass(w.Moment)
 }
 

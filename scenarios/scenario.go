@@ -46,7 +46,7 @@ const (
 	Fake Need = 1 << iota
 	// Processes is real processes, signals or a TUI.
 	Processes
-	// VirtualTime is a very long wait, or a gate that is set before the seat starts.
+	// VirtualTime is a very long wait, a gate that is set before the seat starts, or a state of which the seat gives no sign.
 	VirtualTime
 	// Real is real OpenCode.
 	Real
