@@ -99,5 +99,8 @@ func (f Fault) Validate() error {
 	case f.Seconds != 0 && f.Name != SlowBootstrap:
 		return fmt.Errorf("fault %s: seconds applies only to %s", f.Name, SlowBootstrap)
 	}
+	if err := f.Name.checkOn(f.On); err != nil {
+		return fmt.Errorf("fault %s: on: %w", f.Name, err)
+	}
 	return Match{Subscriber: f.Subscriber}.Validate()
 }

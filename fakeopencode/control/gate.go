@@ -2,6 +2,7 @@ package control
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -94,15 +95,17 @@ func (m Match) Matches(p Point) bool {
 		strings.Contains(p.Text, m.Text)
 }
 
+var subscriber = regexp.MustCompile(`^(plugin(:.+)?|stream(:[1-9]\d*)?)$`)
+
 // Validate reports what is wrong with the match.
 func (m Match) Validate() error {
 	if m.Stage != "" && !slices.Contains(Stages(), m.Stage) {
 		return fmt.Errorf("unknown stage %q; the stages are %v", m.Stage, Stages())
 	}
-	if kind, _, _ := strings.Cut(m.Subscriber, ":"); m.Subscriber != "" && kind != "plugin" && kind != "stream" {
+	if m.Subscriber != "" && !subscriber.MatchString(m.Subscriber) {
 		return fmt.Errorf("unknown subscriber %q; use plugin, stream, plugin:ID or stream:N", m.Subscriber)
 	}
-	return nil
+	return m.Stage.checkName(m.Name)
 }
 
 // A Gate parks the work that it matches. Where several match, the oldest parks it.

@@ -1,16 +1,13 @@
 package v1
 
 import (
-	_ "embed" // For the list of operations.
 	"maps"
 	"sync"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/names"
 )
-
-//go:embed operations.txt
-var operations string
 
 // Routes lists the operations of 1.x.
 func Routes() []api.Route { return table().Routes }
@@ -19,7 +16,7 @@ var table = sync.OnceValue(func() *api.Table[*Dialect] {
 	handlers := serverRoutes()
 	maps.Copy(handlers, sessionRoutes())
 	maps.Copy(handlers, previewRoutes())
-	return api.NewTable(operations, handlers, map[string]string{
+	return api.NewTable(names.Routes(1), handlers, map[string]string{
 		"session.prompt":       control.AliasPrompt,
 		"session.prompt_async": control.AliasPrompt,
 		"session.abort":        control.AliasAbort,

@@ -1,7 +1,6 @@
 package v2
 
 import (
-	_ "embed" // For the list of event types.
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/names"
 	"github.com/seatcheck/seatcheck/internal/opencodeid"
 )
 
@@ -17,11 +17,6 @@ const (
 	heartbeatInterval = 15 * time.Second
 	heartbeat         = ": heartbeat\n\n"
 )
-
-// eventTypes lists what a stream can be filtered by, a type a line.
-//
-//go:embed eventtypes.txt
-var eventTypes string
 
 type envelope struct {
 	ID       string          `json:"id"`
@@ -119,7 +114,7 @@ func (d *Dialect) events(call *api.Call) (any, error) {
 	q := queryOf(call)
 	types := q.Values["types"]
 	for _, kind := range types {
-		if known := strings.Fields(eventTypes); !strings.HasPrefix(kind, "rpc.") && !slices.Contains(known, kind) {
+		if known := names.Events(2); !strings.HasPrefix(kind, "rpc.") && !slices.Contains(known, kind) {
 			q.expect("types", false, "%s", alternatives(known))
 			return nil, q.err
 		}

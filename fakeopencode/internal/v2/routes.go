@@ -1,22 +1,19 @@
 package v2
 
 import (
-	_ "embed" // For the list of operations.
 	"strings"
 	"sync"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/names"
 )
-
-//go:embed operations.txt
-var operations string
 
 // Routes lists the operations of 2.x.
 func Routes() []api.Route { return table().Routes }
 
 var table = sync.OnceValue(func() *api.Table[*Dialect] {
-	return api.NewTable(operations, map[string]handler{
+	return api.NewTable(names.Routes(2), map[string]handler{
 		"server.info":          (*Dialect).info,
 		"event.subscribe":      (*Dialect).events,
 		"location.get":         inLocation((*Dialect).getLocation),
@@ -115,4 +112,4 @@ var table = sync.OnceValue(func() *api.Table[*Dialect] {
 })
 
 // since22 tells whether an operation first came with 2.2, as its line in the list says.
-func since22(operation string) bool { return strings.Contains(operations, " "+operation+" 2.2\n") }
+func since22(operation string) bool { return strings.Contains(names.Routes(2), " "+operation+" 2.2\n") }
