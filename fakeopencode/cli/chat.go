@@ -63,15 +63,6 @@ func (c *chat) run(ctx context.Context, input io.Reader) error {
 	return nil
 }
 
-func (c *chat) pick(v1, v2 string) string {
-	if c.line == 1 {
-		return v1
-	}
-	return v2
-}
-
-func (c *chat) sessions() string { return c.pick("/session", "/api/session") }
-
 func (c *chat) findSession(ctx context.Context) error {
 	if c.session = c.flags.session; c.session != "" {
 		return c.do(ctx, "GET", c.sessions()+"/"+url.PathEscape(c.session), nil, nil)
@@ -108,18 +99,17 @@ func (c *chat) enter(ctx context.Context, line string) bool {
 func (c *chat) send(ctx context.Context, line string) error {
 	session := c.current()
 	if session == "" {
-		var created struct{ ID string }
-		if err := c.do(ctx, "POST", c.sessions(), struct{}{}, &created); err != nil {
+		var err error
+		if session, err = c.createSession(ctx); err != nil {
 			return err
 		}
-		session = created.ID
 		c.setSession(session)
 	}
 	select {
 	case <-c.accepted: // an earlier line's
 	default:
 	}
-	route, body := c.submission(line)
+	route, body := c.submission(line, c.flags)
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
@@ -133,29 +123,6 @@ func (c *chat) send(ctx context.Context, line string) error {
 	case <-time.After(typingPause):
 	}
 	return nil
-}
-
-// submission is the route below the session, and the body, for a prompt or a slash command.
-func (c *chat) submission(line string) (route string, body map[string]any) {
-	command, isCommand := strings.CutPrefix(line, "/")
-	name, arguments, _ := strings.Cut(command, " ")
-	switch {
-	case c.line == 2 && isCommand:
-		return "/command", map[string]any{"name": name, "text": arguments}
-	case c.line == 2:
-		return "/prompt", map[string]any{"text": line}
-	case isCommand:
-		route, body = "/command", map[string]any{"command": name, "arguments": arguments}
-	default:
-		route, body = "/message", map[string]any{"parts": []map[string]string{{"type": "text", "text": line}}}
-		if provider, model, ok := strings.Cut(c.flags.model, "/"); ok {
-			body["model"] = map[string]string{"providerID": provider, "modelID": model}
-		}
-	}
-	if c.flags.agent != "" {
-		body["agent"] = c.flags.agent
-	}
-	return route, body
 }
 
 // happening holds what the TUI reads from an event of either line.

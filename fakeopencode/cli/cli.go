@@ -1,5 +1,5 @@
 // Package cli is the fakeopencode command: OpenCode's own arguments for the line that it plays,
-// and install, which writes an opencode to put on PATH.
+// and two of its own: install writes an opencode to put on PATH, and ask plays one turn.
 package cli
 
 import (
@@ -37,7 +37,7 @@ func Main(args []string) int {
 	}
 	root, likeOpenCode := rootCommand(settings), false
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		likeOpenCode = command.Name() != "install"
+		likeOpenCode = command.Name() != "install" && command.Name() != "ask"
 		return err
 	})
 	if code := exit.Run(root, args); !likeOpenCode {
@@ -50,12 +50,11 @@ func rootCommand(s *settings) *cobra.Command {
 	root := tuiCommand(s)
 	root.Long = about + "\n\nThis is fakeopencode " + version.String() + ", playing OpenCode " + s.Version + "."
 	root.Example = "  fakeopencode serve --port 4096\n  fakeopencode install ./bin --as 1.19.5 --script replies.yaml"
-	root.CompletionOptions.DisableDefaultCmd = true
 	root.Version = s.Version
 	root.PersistentFlags().BoolP("version", "v", false, "print the version that is played")
 	root.PersistentFlags().Bool("print-logs", false, "accepted; warnings always go to stderr")
 	root.PersistentFlags().String("log-level", "", "accepted; warnings always go to stderr")
-	root.AddCommand(serveCommand(s), modelsCommand(s), installCommand(s))
+	root.AddCommand(serveCommand(s), modelsCommand(s), installCommand(s), askCommand(s))
 	if s.line == 1 {
 		root.SetVersionTemplate("{{.Version}}\n")
 		root.PersistentFlags().BoolVar(&s.pure, "pure", false, "run without plugins")

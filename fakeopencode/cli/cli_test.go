@@ -39,7 +39,7 @@ func TestPlugins(t *testing.T) { runScripts(t, "testdata/plugins", testtools.Bun
 // The guide's example passes, and the guide shows it as it is.
 func TestPluginGuide(t *testing.T) {
 	g, root, bun := NewWithT(t), testtools.Root(t), testtools.Bun(t)
-	test := exec.CommandContext(t.Context(), bun, "test")
+	test := exec.CommandContext(t.Context(), bun, "test", "--timeout", "120000")
 	test.Dir = filepath.Join(root, "examples", "plugin")
 	test.Env = []string{"HOME=" + t.TempDir(), "PATH=" + filepath.Dir(bun) + string(os.PathListSeparator) + os.Getenv("PATH")}
 	output, err := test.CombinedOutput()

@@ -67,3 +67,41 @@ func (c *client) do(ctx context.Context, method, path string, body, result any) 
 	}
 	return nil
 }
+
+func (c *client) pick(v1, v2 string) string {
+	if c.line == 1 {
+		return v1
+	}
+	return v2
+}
+
+func (c *client) sessions() string { return c.pick("/session", "/api/session") }
+
+func (c *client) createSession(ctx context.Context) (id string, err error) {
+	var created struct{ ID string }
+	err = c.do(ctx, "POST", c.sessions(), struct{}{}, &created)
+	return created.ID, err
+}
+
+// submission is the route below the session, and the body, for a prompt or a slash command.
+func (c *client) submission(line string, flags tuiFlags) (route string, body map[string]any) {
+	command, isCommand := strings.CutPrefix(line, "/")
+	name, arguments, _ := strings.Cut(command, " ")
+	switch {
+	case c.line == 2 && isCommand:
+		return "/command", map[string]any{"name": name, "text": arguments}
+	case c.line == 2:
+		return "/prompt", map[string]any{"text": line}
+	case isCommand:
+		route, body = "/command", map[string]any{"command": name, "arguments": arguments}
+	default:
+		route, body = "/message", map[string]any{"parts": []map[string]string{{"type": "text", "text": line}}}
+		if provider, model, ok := strings.Cut(flags.model, "/"); ok {
+			body["model"] = map[string]string{"providerID": provider, "modelID": model}
+		}
+	}
+	if flags.agent != "" {
+		body["agent"] = flags.agent
+	}
+	return route, body
+}

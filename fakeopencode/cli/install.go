@@ -18,9 +18,10 @@ import (
 
 func installCommand(s *settings) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "install DIR",
-		Short: "Write DIR/opencode, which plays one version and script and needs no variable",
-		Args:  cobra.ExactArgs(1),
+		Use:     "install DIR",
+		Short:   "Write DIR/opencode, which plays one version and script and needs no variable",
+		Example: "  fakeopencode install ./bin --as 1.19.5 --script replies.yaml",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			path, err := install(s, args[0])
 			if err == nil {

@@ -29,6 +29,7 @@ type serveFlags struct {
 	port      uint16
 	portGiven bool
 	stdio     bool
+	service   bool
 	origins   []string
 }
 
@@ -40,6 +41,9 @@ func serveCommand(s *settings) *cobra.Command {
 		Version: s.Version,
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if flags.service {
+				return errors.New("'serve --service', the shared background server, is not modelled; start 'serve' and give clients --server URL")
+			}
 			flags.portGiven = command.Flags().Changed("port")
 			return serve(s, flags)
 		},
@@ -52,6 +56,7 @@ func serveCommand(s *settings) *cobra.Command {
 		command.Flags().String("mdns-domain", "", "accepted and ignored")
 	} else {
 		command.Flags().BoolVar(&flags.stdio, "stdio", false, "print the URL as JSON, and stop when stdin ends")
+		command.Flags().BoolVar(&flags.service, "service", false, "refused: the shared background server is not modelled")
 	}
 	return command
 }

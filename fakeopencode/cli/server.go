@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -28,7 +29,7 @@ type server struct {
 // start completes options from the settings and starts the fake.
 func (s *settings) start(options fakeopencode.Options, interrupted func()) (_ *server, err error) {
 	started := make(chan *fakeopencode.Server, 1)
-	plugins := &bunhost.Host{Bun: s.Bun, Stdout: os.Stdout, Stderr: os.Stderr, Interrupted: interrupted}
+	plugins := &bunhost.Host{Bun: s.Bun, Stdout: cmp.Or(s.pluginOutput, os.Stdout), Stderr: os.Stderr, Interrupted: interrupted}
 	plugins.Exited = func(state *os.ProcessState) {
 		(<-started).Close() // Its commands would outlive it.
 		exitLike(state)

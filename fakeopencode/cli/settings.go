@@ -27,6 +27,8 @@ type settings struct {
 
 	line int
 	pure bool
+	// pluginOutput takes what plugins print, in place of stdout.
+	pluginOutput *os.File
 }
 
 func loadSettings() (*settings, error) {
