@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// commandTimeout is OpenCode's default for a shell tool.
-	commandTimeout = 2 * time.Minute
 	maxOutputBytes = 1 << 20
 	commandNotRun  = 127
 )
@@ -19,11 +17,6 @@ const (
 func (s *Server) runCommand(ctx context.Context, command Command) (string, int) {
 	s.commands.RLock()
 	defer s.commands.RUnlock()
-	if _, limited := ctx.Deadline(); !limited {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, commandTimeout)
-		defer cancel()
-	}
 	shell, err := exec.LookPath("bash")
 	if err != nil {
 		shell = "sh"

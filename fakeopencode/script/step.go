@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
+	"time"
 )
 
 // A Step is one thing that the model does. Exactly one of its actions is set.
@@ -36,12 +39,24 @@ type Subagent struct {
 	Description string `json:"description,omitempty" jsonschema:"Names the child session; subtask by default."`
 }
 
+// maxRetryAfter is the longest wait, in seconds, that both lines keep to.
+const maxRetryAfter = 15 * 60
+
 // A Failure is an HTTP error from the model's provider. OpenCode retries 408, 409, 429
 // and every status from 500 up.
 type Failure struct {
-	Status  int    `json:"status" jsonschema:"The provider's HTTP status, 400 to 599."`
-	Message string `json:"message,omitempty" jsonschema:"The provider's message."`
-	Times   int    `json:"times,omitempty" jsonschema:"In a script, fails this many attempts and then goes on to the next step; 0 fails all."`
+	Status     int     `json:"status" jsonschema:"The provider's HTTP status, 400 to 599."`
+	Message    string  `json:"message,omitempty" jsonschema:"The provider's message."`
+	Times      int     `json:"times,omitempty" jsonschema:"In a script, fails this many attempts and then goes on to the next step; 0 fails all."`
+	RetryAfter float64 `json:"retryAfter,omitempty" jsonschema:"The seconds that the provider asks to wait. 1.x waits just that long, and 2.x at least that long."`
+}
+
+// RetryAfterHeader is the provider's Retry-After header, where it sends one.
+func (f Failure) RetryAfterHeader() string { return strconv.FormatFloat(f.RetryAfter, 'f', -1, 64) }
+
+// RetryDelay is RetryAfter in whole milliseconds, rounded up as OpenCode does.
+func (f Failure) RetryDelay() time.Duration {
+	return time.Duration(math.Ceil(f.RetryAfter*1000)) * time.Millisecond
 }
 
 // Reason is the provider's message, or a stock one.
@@ -110,6 +125,8 @@ func (s Step) Validate() error {
 		return fmt.Errorf("a failure's status is 400 to 599, not %d", s.Fail.Status)
 	case s.Fail != nil && s.Fail.Times < 0:
 		return errors.New("times cannot be negative")
+	case s.Fail != nil && !(s.Fail.RetryAfter >= 0 && s.Fail.RetryAfter <= maxRetryAfter):
+		return fmt.Errorf("retryAfter is 0 to %d seconds, not %v", maxRetryAfter, s.Fail.RetryAfter)
 	}
 	return nil
 }

@@ -147,7 +147,8 @@ function toolResult(definition, result) {
   if (!declared && "output" in result)
     throw new MalformedResult("Tool result declared output without an output schema");
   if (declared && !("output" in result)) throw new Error("Tool did not return its declared output");
-  const content = result.content ?? (typeof result.output === "string" ? result.output : JSON.stringify(result.output));
+  const shown = typeof result.output === "string" ? result.output : String(JSON.stringify(result.output));
+  const content = result.content ?? shown;
   const output = Array.isArray(content) ? content.flatMap((part) => part.text ?? []).join("\n") : content;
   return { output, value: result.output, metadata: result.metadata };
 }

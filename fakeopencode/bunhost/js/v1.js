@@ -106,6 +106,7 @@ function tool(scope, name, definition) {
       ask: (/** @type {object} */ request) => scope.call("ask", { id, request }),
     });
     if (typeof result === "string") return { output: result };
+    if (typeof result?.output !== "string") throw new TypeError("A tool must return a string or { output: string }");
     return { output: result.output, title: result.title, metadata: result.metadata };
   });
   const schema = scope.schemaOf(name, () => argumentsSchema(definition.args ?? {}));

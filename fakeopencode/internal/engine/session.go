@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/match"
+
 	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
@@ -119,4 +121,17 @@ func ForkTitle(title string) string {
 		}
 	}
 	return fmt.Sprintf("%s%s%d)", title, opening, earlier+1)
+}
+
+var likeToGlob = strings.NewReplacer("%", "*", "_", "?", "*", `\*`, "?", `\?`, `\`, `\\`)
+
+// TitleLike tells whether the title holds a search, in any letter case. OpenCode hands
+// the search to SQL's LIKE, so % stands for any text and _ for one character.
+func (s *Session) TitleLike(search string) bool {
+	if search == "" {
+		return true
+	}
+	const effort = 100 // per byte of the title, so that no search takes long
+	found, _ := match.MatchLimit(strings.ToLower(s.Title), "*"+likeToGlob.Replace(strings.ToLower(search))+"*", effort)
+	return found
 }

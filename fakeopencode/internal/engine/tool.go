@@ -97,6 +97,9 @@ func NotModelled(tool string) error {
 	return errors.New("fakeopencode does not model the built-in tool " + tool)
 }
 
+// ShellTimeout is the milliseconds that a shell tool gives a command by default.
+const ShellTimeout = 120_000
+
 // A Command is what a shell step runs.
 type Command struct {
 	Line string

@@ -34,12 +34,12 @@ func New(e *engine.Engine, credentials api.Credentials) http.Handler {
 	return api.WithCORS(api.Serve(table(), d, e.Director))
 }
 
-// Screen implements [api.Dialect]. Whatever is no route is the web app.
+// Screen implements [api.Dialect]. Whatever is no route is the web app, and so is any HEAD.
 func (d *Dialect) Screen(call *api.Call) *api.Answer {
 	switch allowed := d.credentials.Allow(call.Request); {
 	case allowed && call.URL.Path == "/doc":
 		return api.NotModelled("the OpenAPI document")
-	case allowed && call.Point.Name == "":
+	case allowed && (call.Point.Name == "" || call.Method == http.MethodHead):
 		return api.WebApp()
 	case allowed:
 		return nil

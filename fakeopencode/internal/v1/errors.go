@@ -60,6 +60,9 @@ func turnError(t *engine.Turn) *namedError {
 				"date": time.Now().UTC().Format(http.TimeFormat),
 			},
 		}
+		if err.Failure.RetryAfter > 0 {
+			detail.ResponseHeaders["retry-after"] = err.Failure.RetryAfterHeader()
+		}
 		detail.Metadata.URL = baseURL(t.Instance, t.Model.Provider) + "/chat/completions"
 		return &namedError{"APIError", errorData{Message: err.Message, providerError: detail}}
 	default:

@@ -60,7 +60,7 @@ func (d *Dialect) listPreviews(call *api.Call) (any, error) {
 	}
 	query := call.URL.Query()
 	sessions := d.Sessions(func(s *engine.Session) bool {
-		return titleHas(s, query.Get("search")) && s.Directory == cmp.Or(query.Get("directory"), s.Directory)
+		return s.TitleLike(query.Get("search")) && s.Directory == cmp.Or(query.Get("directory"), s.Directory)
 	})
 	slices.SortStableFunc(sessions, oldestFirst)
 	return api.PageOf(call, sessions, limit, func(s *engine.Session) string { return s.ID }, d.describePreview)

@@ -20,26 +20,27 @@ type providerInfo struct {
 	Models  map[string]modelInfo `json:"models"`
 }
 
+// modelInfo has its keys in the order in which `models --verbose` prints them.
 type modelInfo struct {
 	ID           string       `json:"id"`
-	ProviderID   string       `json:"providerID"`
 	API          modelAPI     `json:"api"`
+	Status       string       `json:"status"`
 	Name         string       `json:"name"`
-	Family       string       `json:"family"`
+	ProviderID   string       `json:"providerID"`
 	Capabilities capabilities `json:"capabilities"`
 	Cost         modelCost    `json:"cost"`
-	Limit        modelLimit   `json:"limit"`
-	Status       string       `json:"status"`
 	Options      shape.Object `json:"options"`
+	Limit        modelLimit   `json:"limit"`
 	Headers      shape.Object `json:"headers"`
+	Family       string       `json:"family"`
 	ReleaseDate  string       `json:"release_date"`
 	Variants     shape.Object `json:"variants"`
 }
 
 type modelAPI struct {
 	ID  string `json:"id"`
-	URL string `json:"url"`
 	NPM string `json:"npm"`
+	URL string `json:"url"`
 }
 
 type capabilities struct {

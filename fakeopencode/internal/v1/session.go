@@ -3,9 +3,7 @@ package v1
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -136,58 +134,6 @@ func (d *Dialect) createSession(call *api.Call, in *engine.Instance) (any, error
 	return d.sessionInfo(s), nil
 }
 
-// searchSessions applies the parameters that both lists of sessions have, and keep.
-func (d *Dialect) searchSessions(call *api.Call, keep func(*engine.Session) bool) (sessions []*engine.Session, more bool, err error) {
-	roots, err := queryFlag(call, "roots")
-	start, search := queryNumber(call, "start", 0), call.URL.Query().Get("search")
-	sessions = d.Sessions(func(s *engine.Session) bool {
-		tooOld := float64(s.Updated.UnixMilli()) < start
-		return keep(s) && !tooOld && (!roots || s.ParentID == "") && titleHas(s, search)
-	})
-	if limit := queryNumber(call, "limit", 100); limit >= 0 && limit < float64(len(sessions)) {
-		return sessions[:int(limit)], true, err
-	}
-	return sessions, false, err
-}
-
-func (d *Dialect) listSessions(call *api.Call, in *engine.Instance) (any, error) {
-	scope, err := queryChoice(call, "scope", "project")
-	if err != nil {
-		return nil, err
-	}
-	query := call.URL.Query()
-	sessions, _, err := d.searchSessions(call, func(s *engine.Session) bool {
-		if path := query.Get("path"); query.Has("path") {
-			return path == "" || strings.HasPrefix(s.Directory+"/", globalWorktree+path+"/")
-		}
-		return scope != "" || query.Get("directory") == "" || s.Directory == in.Directory
-	})
-	return api.List(sessions, d.sessionInfo), err
-}
-
-// listAllSessions spans the projects, leaves out what is archived, and has pages.
-func (d *Dialect) listAllSessions(call *api.Call, in *engine.Instance) (any, error) {
-	archived, err := queryFlag(call, "archived")
-	if err != nil {
-		return nil, err
-	}
-	cursor, scoped := queryNumber(call, "cursor", 0), call.URL.Query().Get("directory") != ""
-	sessions, more, err := d.searchSessions(call, func(s *engine.Session) bool {
-		tooNew := cursor > 0 && float64(s.Updated.UnixMilli()) >= cursor
-		return !tooNew && (archived || s.Archived.IsZero()) && (!scoped || s.Directory == in.Directory)
-	})
-	type inProject struct {
-		sessionInfo
-		Project projectRef `json:"project"`
-	}
-	header := http.Header{}
-	if more && len(sessions) > 0 {
-		header.Set("X-Next-Cursor", strconv.FormatInt(sessions[len(sessions)-1].Updated.UnixMilli(), 10))
-	}
-	list := api.List(sessions, func(s *engine.Session) inProject { return inProject{d.sessionInfo(s), d.project().projectRef} })
-	return &api.Answer{Status: http.StatusOK, Header: header, Body: api.JSON(list)}, err
-}
-
 func (d *Dialect) getSession(_ *api.Call, s *engine.Session) (any, error) {
 	return d.sessionInfo(s), nil
 }
@@ -199,10 +145,6 @@ func (d *Dialect) children(s *engine.Session) []*engine.Session {
 // oldestFirst settles a tie by the ids, which descend.
 func oldestFirst(a, b *engine.Session) int {
 	return cmp.Or(a.Created.Compare(b.Created), strings.Compare(b.ID, a.ID))
-}
-
-func titleHas(s *engine.Session, search string) bool {
-	return strings.Contains(strings.ToLower(s.Title), strings.ToLower(search))
 }
 
 func (d *Dialect) listChildren(_ *api.Call, s *engine.Session) (any, error) {

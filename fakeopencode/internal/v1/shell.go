@@ -15,9 +15,13 @@ import (
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
 )
 
+// timeoutGrace is what OpenCode adds to a command's timeout.
+const timeoutGrace = 100 * time.Millisecond
+
 type bashArgs struct {
 	Command string `json:"command"`
 	Workdir string `json:"workdir,omitempty"`
+	Timeout int    `json:"timeout,omitempty"`
 }
 
 func (d *Dialect) bash(s *engine.Step, call *engine.Part, args bashArgs) error {
@@ -31,14 +35,22 @@ func (d *Dialect) bash(s *engine.Step, call *engine.Part, args bashArgs) error {
 		return err
 	}
 	d.progress(s, call, "")
-	output, exit := d.RunCommand(s.Ctx, s.Session, command)
+	timeout := cmp.Or(args.Timeout, engine.ShellTimeout)
+	ctx, cancel := context.WithTimeout(s.Ctx, time.Duration(timeout)*time.Millisecond+timeoutGrace)
+	defer cancel()
+	output, exit := d.RunCommand(ctx, s.Session, command)
 	if output != "" {
 		d.progress(s, call, output)
 	}
 	call.Title, call.Text = args.Command, cmp.Or(output, "(no output)")
 	call.Metadata = map[string]any{"output": call.Text, "exit": exit, "truncated": false}
-	if s.Stopped() {
-		call.Text += "\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>"
+	if ctx.Err() != nil {
+		cause := "User aborted the command"
+		if !s.Stopped() {
+			cause = fmt.Sprintf("shell tool terminated command after exceeding timeout %d ms. If this command is expected to take longer "+
+				"and is not waiting for interactive input, retry with a larger timeout value in milliseconds.", timeout)
+		}
+		call.Text += "\n\n<shell_metadata>\n" + cause + "\n</shell_metadata>"
 		call.Metadata["output"], call.Metadata["exit"] = cmp.Or(output, call.Text), nil
 	}
 	return nil

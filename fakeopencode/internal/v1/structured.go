@@ -3,8 +3,11 @@ package v1
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/shape"
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 )
 
@@ -16,6 +19,17 @@ type outputFormat struct {
 	Type       string          `json:"type" shape:"enum=text|json_schema"`
 	Schema     json.RawMessage `json:"schema,omitempty"`
 	RetryCount *int            `json:"retryCount,omitempty"`
+}
+
+// DecodeShape implements [shape.Union].
+func (f *outputFormat) DecodeShape(data json.RawMessage) error {
+	type plain outputFormat
+	if err := shape.Decode(data, (*plain)(f)); err != nil || !f.structured() {
+		return err
+	}
+	return shape.Decode(data, new(struct {
+		Schema shape.Object `json:"schema"`
+	}))
 }
 
 func (f *outputFormat) structured() bool { return f != nil && f.Type == "json_schema" }
@@ -32,6 +46,19 @@ func (f *outputFormat) offer(tools []script.Tool) []script.Tool {
 		return tools
 	}
 	return append(tools, script.Tool{Name: structuredOutput, Schema: f.Schema})
+}
+
+// unreadable is the answer for a stored prompt that has a format, which OpenCode then
+// fails to encode. at is the message's place in the answer.
+func unreadable(m *engine.Message, at string) error {
+	if m.Kind != engine.User || promptOf(m).format == nil {
+		return nil
+	}
+	format, expected := promptOf(m).format, "OutputFormatText"
+	if format.structured() {
+		expected = "OutputFormatJsonSchema"
+	}
+	return badRequest("Body", fmt.Sprintf("Expected %s, got %s\n  at %s[\"info\"][\"format\"]", expected, api.JSON(format), at))
 }
 
 func captureOutput(call *engine.Part) {

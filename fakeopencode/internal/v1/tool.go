@@ -56,7 +56,9 @@ type toolInput struct {
 // RunTool implements [engine.Dialect]. An aborted call is announced only when its step
 // is closed.
 func (d *Dialect) RunTool(s *engine.Step, call *engine.Part) {
-	if !s.Offered(call.Tool) {
+	if lower := strings.ToLower(call.Tool); !s.Offered(call.Tool) && s.Offered(lower) {
+		call.Tool = lower
+	} else if !s.Offered(call.Tool) {
 		invalidate(s, call)
 	}
 	err := s.AsError(d.execute(s, call))
@@ -127,8 +129,12 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part) error {
 		Output   string         `json:"output"`
 		Metadata map[string]any `json:"metadata"`
 	}{call.Title, call.Text, call.Metadata})
+	if err != nil {
+		call.Metadata = nil // It is part of the result, which is lost.
+		return err
+	}
 	call.Title, call.Text, call.Metadata = after.Title, after.Output, after.Metadata
-	return err
+	return nil
 }
 
 func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, args json.RawMessage) error {

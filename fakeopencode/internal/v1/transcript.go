@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sort"
+	"strconv"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
@@ -44,6 +45,11 @@ func (d *Dialect) listMessages(call *api.Call, s *engine.Session) (any, error) {
 		header.Set("Link", "<http://"+call.Host+call.URL.Path+"?"+query.Encode()+"&before="+cursor+`>; rel="next"`)
 		header.Set("Access-Control-Expose-Headers", "Link, X-Next-Cursor")
 	}
+	for i, m := range messages {
+		if err := unreadable(m, "["+strconv.Itoa(i)+"]"); err != nil {
+			return nil, err
+		}
+	}
 	return &api.Answer{Status: http.StatusOK, Header: header, Body: api.JSON(api.List(messages, withParts))}, nil
 }
 
@@ -70,7 +76,7 @@ func (d *Dialect) getMessage(call *api.Call) (any, error) {
 		return nil, err
 	}
 	if m := d.messageIn(s, call.Vars["messageID"]); m != nil {
-		return withParts(m), nil
+		return withParts(m), unreadable(m, "")
 	}
 	return nil, notFound("Message not found: " + call.Vars["messageID"])
 }

@@ -137,7 +137,7 @@ func (d *Dialect) Retry(s *engine.Step, failure *engine.Error) (time.Duration, b
 	if !s.MayRetry(failure, maxAttempts) {
 		return 0, false
 	}
-	delay := firstRetryDelay << (min(s.Attempt, maxAttempts-1) - 1)
+	delay := cmp.Or(failure.Failure.RetryDelay(), firstRetryDelay<<(min(s.Attempt, maxAttempts-1)-1))
 	d.emitStatus(s.Session, status{"retry", s.Attempt, failure.Message, time.Now().Add(delay).UnixMilli()})
 	return delay, true
 }

@@ -96,6 +96,8 @@ func toContext(m script.Message, stored *engine.Message) []contextMessage {
 		result := &contextResult{"text", api.JSON(call.Text)}
 		if call.Err != nil {
 			result = &contextResult{"error", api.JSON(failedResult{describeError(call.Err), []textContent{}})}
+		} else if call.Text == noToolOutput {
+			result.Value = api.JSON("")
 		}
 		shown[0].Content = append(shown[0].Content,
 			contextPart{Type: "tool-call", ID: call.CallID, Name: call.Tool, Input: call.Input, ProviderExecuted: new(false)})
@@ -133,5 +135,6 @@ func fromContext(shown []contextMessage) []script.Message {
 func (r *contextResult) of(call contextPart) script.ToolResult {
 	result := script.ToolResult{Name: call.Name, Input: call.Input, Output: string(r.Value), Failed: r.Type == "error"}
 	_ = json.Unmarshal(r.Value, &result.Output) // Any value but a string stays JSON.
+	result.Output = cmp.Or(result.Output, noToolOutput)
 	return result
 }

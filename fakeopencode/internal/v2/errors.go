@@ -1,6 +1,7 @@
 package v2
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -22,10 +23,11 @@ const (
 
 // structuredError is why a tool call, a step or an execution failed.
 type structuredError struct {
-	Type     string            `json:"type"`
-	Message  string            `json:"message"`
-	Status   int               `json:"status,omitempty"`
-	Response *providerResponse `json:"response,omitempty"`
+	Type       string            `json:"type"`
+	Message    string            `json:"message"`
+	Status     int               `json:"status,omitempty"`
+	Response   *providerResponse `json:"response,omitempty"`
+	RetryAfter int64             `json:"retryAfterMs,omitempty"`
 }
 
 type providerResponse struct {
@@ -49,6 +51,9 @@ func describeError(err *engine.Error) *structuredError {
 	case engine.Provider:
 		described.Type, described.Status = providerErrorType(err.Failure.Status), err.Failure.Status
 		described.Response = &providerResponse{err.Failure.Body()}
+		if err.Failure.Retryable() {
+			described.RetryAfter = err.Failure.RetryDelay().Milliseconds()
+		}
 	}
 	return described
 }
@@ -115,7 +120,7 @@ func body[T any](call *api.Call) (T, error) {
 	if len(call.Payload) == 0 {
 		return value, invalid("Payload", "Expected object")
 	}
-	switch err := shape.Decode(call.Payload, &value); {
+	switch err := shape.Decode(bytes.TrimPrefix(call.Payload, []byte("\ufeff")), &value); {
 	case errors.Is(err, shape.ErrSyntax):
 		return value, invalid("Payload", "Expected a valid JSON body")
 	case err != nil:

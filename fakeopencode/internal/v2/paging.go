@@ -83,5 +83,5 @@ func selects(filters url.Values, s *engine.Session) bool {
 	return is("parentID", cmp.Or(s.ParentID, "null")) && is("directory", s.Directory) &&
 		(!filters.Has("project") || (is("project", projectID(s.Directory)) && is("subpath", ""))) &&
 		(!filters.Has("archived") || (filters.Get("archived") == "true") != s.Archived.IsZero()) &&
-		strings.Contains(strings.ToLower(s.Title), strings.ToLower(filters.Get("search")))
+		s.TitleLike(filters.Get("search"))
 }

@@ -1,6 +1,7 @@
 package v2
 
 import (
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -119,6 +120,9 @@ func (d *Dialect) createSession(call *api.Call) (any, error) {
 			return nil, sessionNotFound(sent.ParentID)
 		}
 		inherit(s, parent)
+	}
+	if !filepath.IsAbs(s.Directory) {
+		return nil, fmt.Errorf("the directory %q is not absolute", s.Directory)
 	}
 	d.addSession(s)
 	return data{Data: d.describeSession(s)}, nil

@@ -81,7 +81,7 @@ func (d *Dialect) Retry(s *engine.Step, failure *engine.Error) (time.Duration, b
 	}{callOf(s.Turn), describeError(failure), s.Attempt + 1, decision{}}
 	if s.MayRetry(failure, maxAttempts) {
 		delay := min(firstRetryDelay<<(min(s.Attempt, maxAttempts)-1), maxRetryDelay)
-		payload.Decision = decision{true, float64(delay.Milliseconds())}
+		payload.Decision = decision{true, float64(max(delay, failure.Failure.RetryDelay()).Milliseconds())}
 	}
 	if s.Attempt < maxAttempts && turnHook(s.Turn, "session.retry", &payload) != nil {
 		payload.Decision.Retry = false

@@ -14,6 +14,9 @@ import (
 
 var builtinTools = []string{"edit", "execute", "glob", "grep", "question", "read", "shell", "skill", "subagent", "webfetch", "websearch", "write"}
 
+// noToolOutput is what the model gets for an empty result. Clients and hooks see none.
+const noToolOutput = "(no tool output)"
+
 type toolState struct {
 	Status   string           `json:"status"`
 	Input    json.RawMessage  `json:"input"`
@@ -107,6 +110,9 @@ func (d *Dialect) settleCall(s *engine.Step, call *engine.Part, err *engine.Erro
 		kind, call.Text = "failed", `{"error":`+plainJSON(describeError(err))+`,"content":[]}`
 		call.Metadata, _ = call.Detail.(map[string]any)
 	}
+	if call.Text == "" {
+		call.Text = noToolOutput
+	}
 	state := stateOfCall(call)
 	d.emitTool(s, call, kind, callData{Content: state.Content, Error: state.Error, Metadata: state.Metadata, Executed: new(false)})
 }
@@ -115,8 +121,8 @@ func misuse(format string, args ...any) error {
 	return &engine.Error{Kind: toolMisuse, Message: fmt.Sprintf(format, args...)}
 }
 
-func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, input json.RawMessage) error {
-	switch call.Tool {
+func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, tool string, input json.RawMessage) error {
+	switch tool {
 	case "shell":
 		return withInput(d.shellTool, s, call, input)
 	case "question":
@@ -124,7 +130,7 @@ func (d *Dialect) dispatch(s *engine.Step, call *engine.Part, input json.RawMess
 	case "subagent":
 		return withInput(d.subagentTool, s, call, input)
 	}
-	return engine.NotModelled(call.Tool)
+	return engine.NotModelled(tool)
 }
 
 func withInput[T any](run func(*engine.Step, *engine.Part, T) error, s *engine.Step, call *engine.Part, input json.RawMessage) error {

@@ -36,12 +36,13 @@ func (d *Dialect) execute(s *engine.Step, call *engine.Part, codeMode bool) erro
 	if before.Input == nil { // A hook has deleted it.
 		before.Input = json.RawMessage("null")
 	}
-	if !s.Offered(call.Tool) && (!codeMode || tool == nil) {
-		return misuse("No tool named %q is currently available. Please use a tool from the available tool list.", call.Tool)
+	name := before.Tool // A hook may have chosen another tool.
+	if tool = s.Instance.FindTool(name); !s.Offered(name) && (!codeMode || tool == nil) {
+		return misuse("No tool named %q is currently available. Please use a tool from the available tool list.", name)
 	}
 	var err error
 	if tool == nil {
-		err = d.dispatch(s, call, before.Input)
+		err = d.dispatch(s, call, name, before.Input)
 	} else {
 		err = d.callPlugin(s, tool, call, before.Input)
 	}

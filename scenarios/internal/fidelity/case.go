@@ -22,6 +22,9 @@ type Case struct {
 	Cold bool
 	// Slow is Alone, for a case that sits out real delays.
 	Slow bool
+	// Timed names a short deadline inside real OpenCode that the outcome rests on, and
+	// that a loaded machine can miss. Such a case is safe only against its recording.
+	Timed string
 	// Races are the events that real OpenCode itself sends in no fixed order.
 	Races []Race
 	Play  func(p *Player)

@@ -186,8 +186,8 @@ func (r *lineRun) genuineTakes(ctx context.Context, batch []Case) (map[string]ta
 func (r *lineRun) judge(c Case, genuine, fake take) Result {
 	result := Result{Name: c.Name, Status: Passed, Differences: compare(genuine.transcript, fake.transcript)}
 	if r.contract != nil {
-		r.mu.Lock() // The compiler of schemas is not for concurrent use.
 		breaches, shared := r.contract.validate(genuine.exchanges, fake.exchanges)
+		r.mu.Lock()
 		r.report.Breaches = append(r.report.Breaches, shared...)
 		r.report.Validated += len(fake.exchanges)
 		r.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -104,6 +105,9 @@ func keys[T any](items []T, key func(T) string) []string {
 type absent struct{}
 
 func compareValues(path string, genuine, fake any) []Difference {
+	if reflect.DeepEqual(genuine, fake) {
+		return nil
+	}
 	var differences []Difference
 	switch g := genuine.(type) {
 	case map[string]any:

@@ -22,18 +22,14 @@ type side struct {
 }
 
 // startPatience is how long a server has to start and to get through its first turn.
-const startPatience = 2 * time.Minute
+const startPatience = 3 * time.Minute
 
 // patience is how long a case may take after that. It ends only a case that has gone wrong.
 func (c Case) patience() time.Duration {
-	switch {
-	case c.Slow:
-		return 4 * time.Minute
-	case c.Cold:
-		return startPatience
-	default:
-		return 30 * time.Second
+	if c.Slow || c.Cold {
+		return 5 * time.Minute
 	}
+	return 90 * time.Second
 }
 
 // A host is a side in its scratch folder, with its model.
@@ -47,6 +43,8 @@ type host struct {
 	warm     bool
 	// hidden holds the sessions that are no business of the case in play.
 	hidden []string
+	// followed holds how many bytes of a file have been read by [Player.NewLines].
+	followed map[string]int
 }
 
 func newHost(s side, setup *Setup) (*host, error) {
@@ -54,7 +52,7 @@ func newHost(s side, setup *Setup) (*host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &host{side: s, work: work, model: new(model)}
+	h := &host{side: s, work: work, model: new(model), followed: map[string]int{}}
 	if s.fake {
 		h.endpoint = httptest.NewServer(script.Handler(h.model))
 	} else {

@@ -16,8 +16,10 @@ type Listed struct {
 	// Cases is a pattern for the names of cases.
 	Cases string `json:"cases"`
 	// At holds patterns for [Difference.At]. Each must still match something.
-	At     []string `json:"at"`
-	Reason string   `json:"reason"`
+	At []string `json:"at"`
+	// Real, if set, is a pattern that [Difference.Real] must fit too.
+	Real   string `json:"real,omitempty"`
+	Reason string `json:"reason"`
 }
 
 // ReadListed reads every list of differences among the recordings.
@@ -66,11 +68,15 @@ func readList(recordings fs.FS, name string) ([]Listed, error) {
 
 func (l Listed) names(name string) bool { return match.Match(name, l.Cases) }
 
+func (l Listed) covers(at string, d Difference) bool {
+	return match.Match(d.At, at) && (l.Real == "" || match.Match(d.Real, l.Real))
+}
+
 // excuse gives each listed difference of the result its reason.
 func excuse(result *Result, listed []Listed) {
 	for i, d := range result.Differences {
 		for _, l := range listed {
-			if l.names(result.Name) && slices.ContainsFunc(l.At, func(at string) bool { return match.Match(d.At, at) }) {
+			if l.names(result.Name) && slices.ContainsFunc(l.At, func(at string) bool { return l.covers(at, d) }) {
 				result.Differences[i].Reason = l.Reason
 			}
 		}
@@ -90,7 +96,7 @@ func stale(listed []Listed, catalogue []Case, results []Result) []Listed {
 	for _, l := range listed {
 		seen, judged := l.evidence(catalogue, played)
 		l.At = slices.DeleteFunc(slices.Clone(l.At), func(at string) bool {
-			return slices.ContainsFunc(seen, func(d Difference) bool { return match.Match(d.At, at) })
+			return slices.ContainsFunc(seen, func(d Difference) bool { return l.covers(at, d) })
 		})
 		if judged && len(l.At) > 0 {
 			gone = append(gone, l)

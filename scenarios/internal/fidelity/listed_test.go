@@ -17,6 +17,12 @@ func TestOnlyAListedPlaceIsExcused(t *testing.T) {
 	NewWithT(t).Expect(other.Unlisted()).To(HaveLen(2))
 }
 
+func TestAListedPlaceCanBeNarrowedByItsRealValue(t *testing.T) {
+	result := Result{Name: "v1/a", Differences: []Difference{{At: "x", Real: `"one"`}, {At: "x", Real: `"two"`}}}
+	excuse(&result, []Listed{{Cases: "*", At: []string{"x"}, Real: "*one*", Reason: "why"}})
+	NewWithT(t).Expect(result.Unlisted()).To(ConsistOf(HaveField("Real", `"two"`)))
+}
+
 func TestStaleEntries(t *testing.T) {
 	g := NewWithT(t)
 	catalogue := []Case{{Name: "v1/a"}, {Name: "v1/b"}, {Name: "v1/slow", Slow: true}}

@@ -45,10 +45,15 @@ type model struct {
 	mu       sync.Mutex
 	queue    []*Reply
 	requests []script.Request
+	// announced is set while a case reads a 1.x stream.
+	announced *announcements
 }
 
 func (m *model) Respond(ctx context.Context, request script.Request) ([]script.Step, error) {
-	reply := m.next(request)
+	reply, announced := m.next(request)
+	if announced != nil {
+		announced.await(ctx, request.Session)
+	}
 	if reply == nil {
 		return []script.Step{{Text: "done"}}, nil
 	}
@@ -61,16 +66,26 @@ func (m *model) Respond(ctx context.Context, request script.Request) ([]script.S
 	}
 }
 
-func (m *model) next(request script.Request) *Reply {
+func (m *model) next(request script.Request) (*Reply, *announcements) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, request)
 	if len(m.queue) == 0 {
-		return nil
+		return nil, m.announced
 	}
 	reply := m.queue[0]
 	m.queue = m.queue[1:]
-	return reply
+	return reply, m.announced
+}
+
+// followAnnouncements makes later calls wait for what a stream tells the result.
+func (m *model) followAnnouncements() *announcements {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.announced == nil {
+		m.announced = new(announcements)
+	}
+	return m.announced
 }
 
 // takeRequests returns the calls since it was last asked.
@@ -82,10 +97,11 @@ func (m *model) takeRequests() []script.Request {
 	return requests
 }
 
-func (m *model) dropReplies() {
+// reset forgets what an earlier case left.
+func (m *model) reset() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.queue = nil
+	m.queue, m.announced = nil, nil
 }
 
 // The fake has none of OpenCode's own instructions to the model. A case follows

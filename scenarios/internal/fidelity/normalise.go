@@ -38,10 +38,12 @@ type normaliser struct {
 	password string
 	aliases  map[string]string
 	counts   map[string]int
+	// texts remembers results, since a transcript repeats the same few keys and ids.
+	texts map[string]string
 }
 
 func newNormaliser(work string) *normaliser {
-	return &normaliser{work: work, aliases: map[string]string{}, counts: map[string]int{}}
+	return &normaliser{work: work, aliases: map[string]string{}, counts: map[string]int{}, texts: map[string]string{}}
 }
 
 func (n *normaliser) value(key string, value any) any {
@@ -86,6 +88,13 @@ func number(key string, v float64) any {
 }
 
 func (n *normaliser) text(s string) string {
+	if _, known := n.texts[s]; !known {
+		n.texts[s] = n.replace(s)
+	}
+	return n.texts[s]
+}
+
+func (n *normaliser) replace(s string) string {
 	s = strings.ReplaceAll(s, n.work, "$WORK")
 	s = strings.ReplaceAll(s, n.work[1:], "${WORK#/}") // 1.x gives paths from the root too.
 	if n.password != "" {

@@ -1,17 +1,15 @@
 package fidelity
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
 )
 
@@ -56,11 +54,9 @@ func (all Operations) without(others Operations) Operations {
 // A contract is the OpenAPI document that a real server serves.
 type contract struct {
 	operations Operations
-	paths      gjson.Result
-	schemas    *jsonschema.Compiler
+	// answers has a property for each answer that has a schema, under its [answerName].
+	answers *jsonschema.Resolved
 }
-
-const contractURL = "urn:opencode:openapi"
 
 func (s side) fetchContract(ctx context.Context) (*contract, error) {
 	var document Answer
@@ -76,45 +72,55 @@ func (s side) fetchContract(ctx context.Context) (*contract, error) {
 }
 
 func parseContract(document string) (*contract, error) {
-	c := &contract{paths: gjson.Get(document, "paths"), schemas: jsonschema.NewCompiler()}
-	for path, methods := range c.paths.ForEach {
-		for method, operation := range methods.ForEach {
-			if id := operation.Get("operationId"); id.Exists() {
-				c.operations = append(c.operations, Operation{ID: id.String(), Method: strings.ToUpper(method.String()), Path: path.String()})
+	// The validator finds shared schemas only under $defs.
+	tree := gjson.Parse(strings.ReplaceAll(document, `"#/components/schemas/`, `"#/$defs/`))
+	c, answers := new(contract), map[string]json.RawMessage{}
+	for path, methods := range tree.Get("paths").ForEach {
+		for method, described := range methods.ForEach {
+			operation := Operation{ID: described.Get("operationId").String(), Method: strings.ToUpper(method.String()), Path: path.String()}
+			if operation.ID == "" {
+				continue
+			}
+			c.operations = append(c.operations, operation)
+			for status, response := range described.Get("responses").ForEach {
+				if schema := response.Get("content.application/json.schema"); schema.Exists() {
+					answers[answerName(operation, int(status.Int()))] = json.RawMessage(schema.Raw)
+				}
 			}
 		}
 	}
-	tree, err := jsonschema.UnmarshalJSON(strings.NewReader(document))
-	if err != nil || len(c.operations) == 0 {
+	if len(c.operations) == 0 {
 		return nil, errors.New("the server serves no OpenAPI document")
 	}
-	return c, c.schemas.AddResource(contractURL, tree)
+	var root jsonschema.Schema
+	err := json.Unmarshal(fmt.Appendf(nil, `{"$defs":%s,"properties":%s}`, cmp.Or(tree.Get("components.schemas").Raw, "{}"), compact(answers)), &root)
+	if err == nil {
+		c.answers, err = root.Resolve(nil)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the schemas of its OpenAPI document: %w", err)
+	}
+	return c, nil
+}
+
+func answerName(operation Operation, status int) string {
+	return fmt.Sprintf("%s %d", operation.ID, status)
 }
 
 // breach says how an answer breaks the document, or nothing. An answer that the
 // document does not describe cannot break it.
 func (c *contract) breach(e exchange) string {
-	operation, found := c.operations.Find(e.method, e.path)
-	steps := []string{operation.Path, strings.ToLower(e.method), "responses", strconv.Itoa(e.status), "content", "application/json", "schema"}
-	described, pointer := c.paths, contractURL+"#/paths"
-	for _, step := range steps {
-		described = described.Get(gjson.Escape(step))
-		pointer += "/" + url.PathEscape(strings.ReplaceAll(step, "/", "~1"))
-	}
-	if !found || !described.Exists() {
+	operation, _ := c.operations.Find(e.method, e.path)
+	name := answerName(operation, e.status)
+	if c.answers.Schema().Properties[name] == nil {
 		return ""
 	}
-	schema, err := c.schemas.Compile(pointer)
-	if err != nil {
-		return "its schema cannot be read: " + err.Error()
-	}
-	body, err := jsonschema.UnmarshalJSON(bytes.NewReader(e.body))
-	if err != nil {
+	var body any
+	if json.Unmarshal(e.body, &body) != nil {
 		return "the body is not JSON"
 	}
-	if err := schema.Validate(body); err != nil {
-		_, causes, _ := strings.Cut(err.Error(), "\n")
-		return strings.Join(strings.Fields(causes), " ")
+	if err := c.answers.Validate(map[string]any{name: body}); err != nil {
+		return strings.Join(strings.Fields(err.Error()), " ")
 	}
 	return ""
 }
@@ -128,7 +134,7 @@ func (c *contract) validate(genuine, fake []exchange) (differences []Difference,
 			continue
 		}
 		operation, _ := c.operations.Find(e.method, e.path)
-		at := fmt.Sprintf("%s %d", operation.ID, e.status)
+		at := answerName(operation, e.status)
 		if i < len(genuine) && c.breach(genuine[i]) != "" {
 			shared = append(shared, at)
 		} else {

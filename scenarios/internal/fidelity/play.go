@@ -87,7 +87,7 @@ func (h *host) play(ctx context.Context, c Case) (result take) {
 
 // warmUp gets past what a server does only once, and opens the main stream.
 func (p *Player) warmUp() {
-	p.host.model.dropReplies()
+	p.host.model.reset()
 	if !p.host.warm {
 		p.api().turn(p, p.api().create(p))
 		p.deleteSessions()

@@ -3,9 +3,14 @@ package fidelity
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/seatcheck/seatcheck/internal/opencodeid"
 	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
@@ -48,8 +53,14 @@ func (p *Player) wait(what string, done <-chan struct{}) {
 	}
 }
 
-// Context ends with the case.
-func (p *Player) Context() context.Context { return p.ctx }
+// Poll waits for what no event announces.
+func (p *Player) Poll(what string, done func() bool) {
+	for !done() {
+		pause := make(chan struct{})
+		time.AfterFunc(10*time.Millisecond, func() { close(pause) })
+		p.wait(what, pause)
+	}
+}
 
 // Note adds an observation of the case's own: anything that encodes as JSON.
 func (p *Player) Note(label string, value any) { p.record("note", label, value) }
@@ -90,6 +101,18 @@ func (p *Player) Expand(text string) string { return p.host.expand(text) }
 // Write saves a file under $WORK.
 func (p *Player) Write(name, text string) { p.must(p.host.write(name, text)) }
 
+// NewLines returns the whole lines that a file under $WORK has gained since it was last
+// asked for. A missing file has none.
+func (p *Player) NewLines(name string) string {
+	data, err := os.ReadFile(filepath.Join(p.host.work, name))
+	if !errors.Is(err, fs.ErrNotExist) {
+		p.must(err)
+	}
+	data = data[p.host.followed[name] : bytes.LastIndexByte(data, '\n')+1]
+	p.host.followed[name] += len(data)
+	return string(data)
+}
+
 // Server is the running server, which it starts if need be.
 func (p *Player) Server() *realopencode.Server {
 	p.must(p.host.serve(p.ctx))
@@ -99,23 +122,15 @@ func (p *Player) Server() *realopencode.Server {
 // StopServer ends a cold case's server with SIGTERM. The next request starts another.
 func (p *Player) StopServer() { p.host.stop() }
 
-// Command prepares the executable with those arguments, in the server's folder
-// and environment but with no password.
-func (p *Player) Command(args ...string) *exec.Cmd {
+// Run runs the executable to its end, in the server's folder and environment, and records
+// its stdout and exit code.
+func (p *Player) Run(args ...string) {
+	var stdout bytes.Buffer
 	options := p.host.options
 	cmd := exec.CommandContext(p.ctx, p.host.Path, args...)
-	cmd.Dir = options.Dir
+	cmd.Dir, cmd.Stdout = options.Dir, &stdout
 	cmd.Env = slices.Concat(realopencode.Environment(options.Home),
 		[]string{"OPENCODE_CONFIG_CONTENT=" + string(options.Config)}, options.Env)
-	return cmd
-}
-
-// Run runs the executable to its end and records its stdout and exit code. It
-// returns stderr, which is mostly prose, for the case to take notes from.
-func (p *Player) Run(args ...string) string {
-	var stdout, stderr bytes.Buffer
-	cmd := p.Command(args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil || p.ctx.Err() != nil {
 		p.Fail("opencode %v: %w", args, err)
 	}
@@ -123,5 +138,4 @@ func (p *Player) Run(args ...string) string {
 		Stdout string `json:"stdout"`
 		Exit   int    `json:"exit"`
 	}{stdout.String(), cmd.ProcessState.ExitCode()})
-	return stderr.String()
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var aliasNumber = regexp.MustCompile(`([a-z]+#)\d+`)
@@ -56,7 +57,7 @@ func (p partners) learn(genuine, fake any) {
 			p.learn(g[i], f[i])
 		}
 	case string:
-		if f, _ := fake.(string); unnumbered(g) == unnumbered(f) {
+		if f, _ := fake.(string); strings.Contains(g, "#") && unnumbered(g) == unnumbered(f) {
 			p.pair(aliasNumber.FindAllString(g, -1), aliasNumber.FindAllString(f, -1))
 		}
 	}

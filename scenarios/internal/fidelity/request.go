@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -16,6 +17,11 @@ var comparedHeaders = []string{
 	"Content-Type", "Www-Authenticate", "Cache-Control", "Link", "X-Next-Cursor", "Location", "Retry-After",
 	"Access-Control-Allow-Origin", "Access-Control-Allow-Methods", "Access-Control-Expose-Headers",
 }
+
+// client drops an idle connection before a server does, which could be just as a request
+// is sent on it. It does keep them: real OpenCode serves a run of new connections with no
+// turn for its background tasks in between.
+var client = &http.Client{Transport: &http.Transport{IdleConnTimeout: 2 * time.Second}}
 
 // An Answer is the server's response. Its body is read with gjson paths.
 type Answer struct {
@@ -74,7 +80,7 @@ func (p *Player) Start(method, path, body string, headers ...string) *Pending {
 	pending := &Pending{player: p, done: make(chan struct{}), result: exchange{method: method, path: path, sent: body}}
 	go func() {
 		defer close(pending.done)
-		response, err := http.DefaultClient.Do(request)
+		response, err := client.Do(request)
 		if err != nil {
 			pending.err = err
 			return

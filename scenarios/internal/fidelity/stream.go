@@ -23,15 +23,20 @@ type Stream struct {
 	ended    bool
 	read     []Event // all that were read, recorded or not
 	recorded []Event
+	// announced is told each event as it arrives, on 1.x.
+	announced *announcements
 }
 
 // Subscribe opens a further stream, whose events are recorded under the name.
 func (p *Player) Subscribe(name, path string, headers ...string) *Stream {
-	response, err := http.DefaultClient.Do(p.newRequest(http.MethodGet, path, "", headers))
+	response, err := client.Do(p.newRequest(http.MethodGet, path, "", headers))
 	p.must(err)
 	p.recordExchange(exchange{method: http.MethodGet, path: path, status: response.StatusCode, header: response.Header}, nil)
 	stream := &Stream{player: p, name: name, arrivals: make(chan Event, 4096)}
 	p.streams = append(p.streams, stream)
+	if p.host.Line == 1 {
+		stream.announced = p.host.model.followAnnouncements()
+	}
 	go stream.receive(response.Body)
 	return stream
 }
@@ -41,8 +46,12 @@ func (p *Player) Subscribe(name, path string, headers ...string) *Stream {
 func (s *Stream) receive(body io.ReadCloser) {
 	defer body.Close()
 	deliver := func(data string) {
+		event := Event{gjson.Parse(data)}
+		if s.announced != nil {
+			s.announced.see(event)
+		}
 		select {
-		case s.arrivals <- Event{gjson.Parse(data)}:
+		case s.arrivals <- event:
 		case <-s.player.ctx.Done():
 		}
 	}
@@ -84,12 +93,30 @@ func (s *Stream) Await(what string, met func(read []Event) bool) {
 	}
 }
 
+// AwaitSubscribed is for a stream that greets first and subscribes later. It returns once
+// something has arrived that the case has not read.
+func (s *Stream) AwaitSubscribed() {
+	s.player.Poll("the subscription of "+s.name, func() bool {
+		s.player.Sync() // Its news is not recorded.
+		return len(s.arrivals) > 0
+	})
+}
+
 // Saw tells whether an event that fits the pattern has been read.
 func (s *Stream) Saw(pattern string) bool {
 	return slices.ContainsFunc(s.read, func(e Event) bool { return e.Matches(pattern) })
 }
 
+// next is the next event that is the case's business.
 func (s *Stream) next(what string) Event {
+	for {
+		if event := s.arrival(what); !s.player.host.hides(event.Raw) {
+			return event
+		}
+	}
+}
+
+func (s *Stream) arrival(what string) Event {
 	if s.ended {
 		s.player.Fail("the stream ended before %s", what)
 	}
@@ -104,7 +131,7 @@ func (s *Stream) next(what string) Event {
 }
 
 func (s *Stream) keep(event Event, awaited bool) {
-	if s.player.host.hides(event.Raw) || event.isHeartbeat() && !awaited {
+	if event.isHeartbeat() && !awaited {
 		return
 	}
 	s.read = append(s.read, event)
@@ -126,5 +153,12 @@ func (s *Stream) catchUp() {
 	p.host.hidden = append(p.host.hidden, id)
 	p.Do(http.MethodDelete, p.api().sessions+"/"+id, "")
 	p.muted = was
-	s.Until("session.deleted " + p.api().eventSession + "=" + id)
+	for news := "session.deleted " + p.api().eventSession + "=" + id; ; {
+		switch event := s.arrival("the event " + news); {
+		case event.Matches(news):
+			return
+		case !p.host.hides(event.Raw):
+			s.keep(event, false)
+		}
+	}
 }

@@ -80,6 +80,9 @@ func describeCommands(steps []script.Step, tools []script.Tool) []script.Step {
 
 func refuse(w http.ResponseWriter, failure script.Failure) {
 	w.Header().Set("Content-Type", "application/json")
+	if failure.RetryAfter > 0 {
+		w.Header().Set("Retry-After", failure.RetryAfterHeader())
+	}
 	w.WriteHeader(failure.Status)
 	_, _ = io.WriteString(w, failure.Body()) // OpenCode has gone if this fails.
 }

@@ -38,3 +38,14 @@ func fail(status int) step { return step{Fail: &script.Failure{Status: status}} 
 
 // untilAborted keeps a model call open after the steps before it were streamed.
 var untilAborted = step{Hold: "until aborted"}
+
+// stalled is a failure whose next attempt is too far off to come within a case.
+func stalled(status int) step {
+	return step{Fail: &script.Failure{Status: status, RetryAfter: 600}}
+}
+
+// unrecorded gets an answer off the record.
+func unrecorded(p *player, path string) (answer fidelity.Answer) {
+	p.Unrecorded(func() { answer = p.Get(path) })
+	return answer
+}

@@ -34,7 +34,7 @@ func TestTheFakeAgreesWithTheRecordings(t *testing.T) {
 func agrees(t *testing.T, opencode *realopencode.Binary) {
 	check := fidelity.Check{
 		Real: opencode, Recordings: recordings.Files, Catalogue: cases.All(),
-		Select: func(c fidelity.Case) bool { return !c.Slow },
+		Select: func(c fidelity.Case) bool { return !c.Slow && (opencode == nil || c.Timed == "") },
 	}
 	report, err := check.Run(t.Context())
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())

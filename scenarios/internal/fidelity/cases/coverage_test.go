@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode"
+	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fixtures/recordings"
 	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
 	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity/cases"
@@ -84,5 +86,21 @@ func TestEveryRecordingHasACaseAndNoPathOfAMachine(t *testing.T) {
 		data, err := recordings.Files.ReadFile(name)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(string(data)).NotTo(Or(ContainSubstring("/fidelity-"), ContainSubstring("node_modules/.bin")), name)
+	}
+}
+
+// A gate refuses an unknown event type, so each one that OpenCode sends must be known.
+func TestEveryRecordedEventCanBeGated(t *testing.T) {
+	g := NewWithT(t)
+	notEvents := []string{"line", "end", "sync", "log.synced", "server.connected", "server.heartbeat"}
+	label := regexp.MustCompile(`(?m)^\{"track":"event[^"]*","label":"([^" ]+)`)
+	for _, c := range cases.All() {
+		data, err := recordings.Files.ReadFile(c.Name + ".jsonl")
+		g.Expect(err).NotTo(HaveOccurred())
+		for _, found := range label.FindAllSubmatch(data, -1) {
+			if kind := string(found[1]); !slices.Contains(notEvents, kind) {
+				g.Expect(control.Match{Stage: control.StageEvent, Name: kind}.Validate()).To(Succeed(), c.Name)
+			}
+		}
 	}
 }

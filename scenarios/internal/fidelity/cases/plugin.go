@@ -4,9 +4,7 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
 )
@@ -14,11 +12,11 @@ import (
 //go:embed testdata/recorder-v?.js
 var recorders embed.FS
 
-const pluginLog = "$WORK/plugin.log"
+const pluginLog = "plugin.log"
 
 // withPlugins is a setup whose config lists those plugins under key.
 func withPlugins(key string, files map[string]string, plugins ...any) *fidelity.Setup {
-	return &fidelity.Setup{Config: object{key: plugins}, Files: files, Env: []string{"PLUGIN_LOG=" + pluginLog}, Bun: true}
+	return &fidelity.Setup{Config: object{key: plugins}, Files: files, Env: []string{"PLUGIN_LOG=$WORK/" + pluginLog}, Bun: true}
 }
 
 // recorder holds the line's recording plugin, in the folder $WORK/recorder.
@@ -41,13 +39,8 @@ type pluginRecord struct {
 
 // takeRecords returns what plugins have recorded since it was last called.
 func takeRecords(p *player) []pluginRecord {
-	path := p.Expand(pluginLog)
-	if os.Rename(path, path+".taken") != nil {
-		return nil
-	}
-	data, _ := os.ReadFile(path + ".taken") // What cannot be read shows as a difference.
 	var records []pluginRecord
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(p.NewLines(pluginLog)) {
 		var record pluginRecord
 		if err := json.Unmarshal([]byte(line), &record); err != nil {
 			p.Fail("a plugin recorded %q: %v", line, err)
@@ -68,7 +61,7 @@ func noteRecords(p *player) {
 
 // noteEvents notes the events that plugins got of a session, up to one of that type.
 func noteEvents(p *player, session, last string) {
-	eventually(p, "a plugin to get "+last, func() bool {
+	p.Poll("a plugin to get "+last, func() bool {
 		for _, record := range takeRecords(p) {
 			if event, ok := record.Value.(object); ok && record.What == "event" && event["session"] == session {
 				p.Note("plugin event", event)
@@ -81,16 +74,7 @@ func noteEvents(p *player, session, last string) {
 	})
 }
 
-// eventually waits for what no event announces.
-func eventually(p *player, what string, done func() bool) {
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			p.Fail("gave up waiting for %s", what)
-		}
-	}
-}
-
 // noteEntry notes the member of a listing that a gjson path selects.
 func noteEntry(p *player, route, path string) {
-	p.Note(route+" "+path, v1Unrecorded(p, route).Get(path).Value())
+	p.Note(route+" "+path, unrecorded(p, route).Get(path).Value())
 }

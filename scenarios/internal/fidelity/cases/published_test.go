@@ -67,8 +67,8 @@ const delegation = `{"agent":"Worker","description":"greet","prompt":"say hello"
 
 // The orchestrator adds agents, commands and tools, and hands a task to a session of its own.
 func v1Orchestrator(p *player) {
-	noteJob(p, "agents", v1Unrecorded(p, "/agent").Get("#.name").Raw, "Commander")
-	noteJob(p, "commands", v1Unrecorded(p, "/command").Get(`#(source=="command")#.name`).Raw, "task")
+	noteJob(p, "agents", unrecorded(p, "/agent").Get("#.name").Raw, "Commander")
+	noteJob(p, "commands", unrecorded(p, "/command").Get(`#(source=="command")#.name`).Raw, "task")
 	s := v1Open(p)
 	p.Reply(call("list_tasks", object{}))
 	s.post("/message", v1Prompt("list them", `"agent":"Commander"`))
@@ -80,7 +80,7 @@ func v1Orchestrator(p *player) {
 
 func v2Orchestrator(p *player) {
 	awaitPlugins(p, "$WORK/project")
-	noteJob(p, "commands", v1Unrecorded(p, "/api/command").Get("data.#.name").Raw, "task")
+	noteJob(p, "commands", unrecorded(p, "/api/command").Get("data.#.name").Raw, "task")
 	id := p.Post("/api/session", `{"title":"t"}`).Text("data.id")
 	p.Reply(call("execute", object{"code": "return tools.list_tasks({})"}))
 	p.Post("/api/session/"+id+"/command", `{"name":"plan","text":"a picnic"}`)
@@ -97,7 +97,7 @@ func noteDelegation(p *player, workers, texts, sessions string, delegate func())
 	var conversation string
 	p.Unrecorded(func() {
 		delegate()
-		eventually(p, "the worker's answer", func() bool {
+		p.Poll("the worker's answer", func() bool {
 			for _, worker := range p.Get(sessions).Get(workers).Array() {
 				if conversation = fmt.Sprintf("%q", p.Get(sessions+"/"+worker.Str+"/message").Get(texts).Value()); strings.Contains(conversation, `"done"`) {
 					return true
@@ -118,5 +118,5 @@ func v1Pruner(p *player) {
 	p.Reply(call("compress", object{"topic": "start", "content": []object{{"startId": "m0001", "endId": "m0002", "summary": "we began"}}}))
 	s.post("/message", v1Prompt("compress"))
 	s.post("/message", v1Prompt("go on"))
-	noteJob(p, "compression", v1Unrecorded(p, s.path+"/message").Text(`#.parts|@flatten|#(tool=="compress").state.output`), "Compressed 2 messages")
+	noteJob(p, "compression", unrecorded(p, s.path+"/message").Text(`#.parts|@flatten|#(tool=="compress").state.output`), "Compressed 2 messages")
 }

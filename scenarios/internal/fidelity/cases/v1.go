@@ -151,8 +151,3 @@ func (s v1Session) stored(word string) {
 	s.Until(s.own("message.part.updated properties.part.text=" + word))
 	s.Until(s.own("session.updated"))
 }
-
-func v1Unrecorded(p *player, path string) (answer fidelity.Answer) {
-	p.Unrecorded(func() { answer = p.Get(path) })
-	return answer
-}

@@ -6,7 +6,7 @@ var v1Recorder = withPlugins("plugin", recorder(1), []any{"$WORK/recorder", obje
 
 // v1Recorded is a case of one prompt, whose model takes those steps and then says "done".
 func v1Recorded(name, prompt string, steps ...step) one {
-	return one{Name: "v1/plugin/" + name, Setup: v1Recorder, Races: []race{v1ToolStart}, Play: func(p *player) {
+	return one{Name: "v1/plugin/" + name, Setup: v1Recorder, Races: []race{v1Progress}, Play: func(p *player) {
 		s := v1Open(p)
 		takeRecords(p)
 		for _, step := range steps {
@@ -15,13 +15,6 @@ func v1Recorded(name, prompt string, steps ...step) one {
 		s.ask(v1Prompt(prompt))
 		noteRecords(p)
 	}}
-}
-
-var v1ToolStart = race{
-	Name:     "tool start",
-	Events:   []string{"message.part.updated properties.part.state.status=running"},
-	Why:      "a tool runs beside the stream that announces it, and may report any number of times",
-	Optional: true,
 }
 
 func echo(tool, text string) step { return call(tool, object{"text": text}) }
@@ -45,7 +38,7 @@ func init() {
 		one{Name: "v1/plugin/events", Setup: v1Recorder, Play: func(p *player) {
 			noteEvents(p, v1With(p, "hi").id, "session.idle")
 		}},
-		one{Name: "v1/plugin/permission", Setup: v1Recorder, Races: []race{v1ToolStart}, Play: func(p *player) {
+		one{Name: "v1/plugin/permission", Setup: v1Recorder, Races: []race{v1Progress, v1Running}, Play: func(p *player) {
 			for _, reply := range []string{"once", "reject"} {
 				s := v1Create(p, `{"title":"t","permission":[{"permission":"echo","pattern":"*","action":"ask"}]}`)
 				p.Reply(echo("echo", "ask"))
@@ -61,6 +54,8 @@ func init() {
 			s.send(v1Prompt("refuse"))
 			p.Until("session.error")
 			s.send(v1Prompt("break"))
+			p.Until("message.updated properties.info.role=assistant")
+			p.Write(pluginLog+".seen", "")
 			s.settleTwice()
 		}},
 		one{Name: "v1/plugin/additions", Setup: v1Recorder, Play: func(p *player) {

@@ -39,7 +39,7 @@ func init() {
 		one{Name: "v1/preview/switches", Play: func(p *player) {
 			events := p.Subscribe("preview", "/api/event")
 			events.Until("server.connected", "line")
-			p.Sync()
+			events.AwaitSubscribed()
 			s := v1Open(p)
 			path := "/api" + s.path
 			p.Post(path+"/agent", `{}`)
@@ -62,9 +62,9 @@ func init() {
 			path := "/api" + v1With(p).path + "/permission"
 			// The preview denies all until its agents have loaded, in the background.
 			p.Unrecorded(func() {
-				for effect := ""; effect != "allow"; {
-					effect = p.Post(path, `{"action":"bash","resources":["x"]}`).Text("data.effect")
-				}
+				p.Poll("the preview's agents", func() bool {
+					return p.Post(path, `{"action":"bash","resources":["x"]}`).Text("data.effect") == "allow"
+				})
 			})
 			p.Post(path, `{"action":"bash","resources":["x"]}`)
 			p.Post(path, `{"action":"edit","resources":["x"],"agent":"plan"}`)

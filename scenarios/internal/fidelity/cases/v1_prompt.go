@@ -79,7 +79,15 @@ func init() {
 					p.Until("session.idle", "session.diff", "session.diff")
 				})
 				s.get("/message/" + answer.Text("info.id"))
+				s.get("/message/" + answer.Text("info.parentID"))
+				s.get("/message")
+				s.get("/message?limit=1")
 			}
+		}},
+		one{Name: "v1/prompt/text-format", Play: func(p *player) {
+			s := v1With(p)
+			s.post("/message", v1Prompt("go", `"format":{"type":"text"}`, `"noReply":true`))
+			s.get("/message")
 		}},
 		one{Name: "v1/prompt/subtask", Play: func(p *player) {
 			v1With(p).ask(`{"parts":[{"type":"subtask","agent":"explore","description":"d","prompt":"look"}]}`)
@@ -94,6 +102,7 @@ func init() {
 				`{"parts":[{"type":"zzz"}]}`, `{"parts":[1]}`, `{"parts":[],"messageID":"x"}`, `{"parts":[],"model":"mock/m1"}`,
 				`{"parts":[],"model":{"providerID":"mock"}}`, `{"parts":[],"noReply":"yes"}`, `{"parts":[],"tools":{"a":1}}`, `{"parts":[],"agent":1}`,
 				`{"parts":[{"type":"file","mime":"a"}]}`, `{"parts":[{"type":"text","text":"a","id":"x"}]}`, `{"parts":[{"text":"a"}]}`, `{"parts":null}`,
+				`{"parts":[],"format":{"type":"json_schema"}}`,
 			} {
 				s.send(body)
 			}

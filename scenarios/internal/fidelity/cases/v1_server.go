@@ -30,6 +30,7 @@ func init() {
 				p.Get(path)
 			}
 			p.Post("/zzz", `{}`)
+			p.Do(http.MethodHead, "/session", "")
 			p.Do(http.MethodPut, "/session", `{}`)
 		}},
 		one{Name: "v1/http/origins", Play: func(p *player) {
@@ -37,6 +38,10 @@ func init() {
 				p.Get("/global/health", "Origin: "+origin)
 				p.Do(http.MethodOptions, "/session", "", "Origin: "+origin, "Access-Control-Request-Method: POST", "Authorization:")
 			}
+		}},
+		one{Name: "v1/cli/version-and-models", Cold: true, Play: func(p *player) {
+			p.Run("--version")
+			p.Run("models", "--verbose", "--pure")
 		}},
 		one{Name: "v1/http/log", Play: func(p *player) {
 			p.Post("/log", `{"service":"s","level":"info","message":"m","extra":{"a":1}}`)
@@ -160,6 +165,6 @@ func init() {
 func v1Global(p *player) *fidelity.Stream {
 	global := p.Subscribe("global", "/global/event")
 	global.Until("server.connected")
-	p.Sync()
+	global.AwaitSubscribed()
 	return global
 }

@@ -13,7 +13,7 @@ func init() {
 			v1Create(p, `{"id":"ses_chosen","title":"","agent":"zzz","model":{"id":"x","providerID":"y","variant":"z"},"metadata":{"a":[1]},
 				"permission":[{"permission":"bash","pattern":"*","action":"ask"}],"unknown":1}`).get("")
 			v1Create(p, `{"parentID":"ses_unknown","title":"orphan"}`)
-			for _, body := range []string{`{`, `[]`, `{"title":1}`, `{"parentID":"x"}`, `{"model":"mock/m1"}`, `{"permission":[{}]}`, `{"title":null}`} {
+			for _, body := range []string{`{`, `[]`, `{"title":1}`, `{"parentID":"x"}`, `{"model":"mock/m1"}`, `{"permission":[{}]}`, `{"title":null}`, "\ufeff{}"} {
 				p.Post("/session", body)
 			}
 		}},
@@ -48,7 +48,7 @@ func init() {
 				alpha.ask(v1Prompt("again"))
 			})
 			for _, query := range []string{
-				"", "?roots=true", "?roots=false&limit=1", "?limit=0", "?search=ALP", "?start=9999999999999", "?directory=$WORK/project&search=b",
+				"", "?roots=true", "?roots=false&limit=1", "?limit=0", "?search=ALP", "?search=g_m%25a", "?start=9999999999999", "?directory=$WORK/project&search=b",
 				"?path=zzz", "?limit=x", "?roots=x", "?scope=x",
 			} {
 				p.Get("/session" + query)
@@ -121,19 +121,25 @@ func init() {
 		one{Name: "v1/session/summarize", Play: func(p *player) {
 			s := v1With(p, "one")
 			s.post("/summarize", `{}`)
-			v1Summarize(p, s.path, `{"providerID":"mock","modelID":"m1"}`)
+			p.Reply(say("In short."))
+			s.post("/summarize", `{"providerID":"mock","modelID":"m1"}`)
 			s.settle()
 			s.ask(v1Prompt("two"))
 		}},
 		one{Name: "v1/session/summarize-and-go-on", Play: func(p *player) {
 			s := v1With(p, "one")
-			v1Summarize(p, s.path, `{"providerID":"mock","modelID":"m1","auto":true}`)
+			p.Reply(say("In short."))
+			s.post("/summarize", `{"providerID":"mock","modelID":"m1","auto":true}`)
 			s.settle()
 		}},
 		one{Name: "v1/session/shell", Play: func(p *player) {
 			s := v1With(p)
 			s.post("/shell", `{"command":"echo hi"}`)
-			s.post("/shell", `{"agent":"build","command":"echo hi"}`)
+			// The command ends only once its message's first event is in, which real OpenCode encodes late.
+			shell := p.Start(http.MethodPost, s.path+"/shell", `{"agent":"build","command":"until [ -e ../seen ]; do sleep 0.01; done; echo hi"}`)
+			p.Until("message.updated properties.info.role=assistant")
+			p.Write("seen", "")
+			shell.Wait()
 			s.settle()
 			s.ask(v1Prompt("and?"))
 		}},
@@ -144,7 +150,7 @@ func init() {
 		}},
 		one{Name: "v1/session/shell-aborted", Play: func(p *player) {
 			s := v1With(p)
-			shell := p.Start(http.MethodPost, s.path+"/shell", `{"agent":"build","command":"sleep 60"}`)
+			shell := p.Start(http.MethodPost, s.path+"/shell", `{"agent":"build","command":"sleep 120"}`)
 			p.Until("message.part.updated properties.part.type=tool")
 			p.Get("/session/status")
 			s.post("/abort", "")
@@ -183,7 +189,7 @@ func init() {
 		}},
 		one{Name: "v1/message/edit", Play: func(p *player) {
 			s := v1With(p, "one")
-			messages := v1Unrecorded(p, s.path+"/message")
+			messages := unrecorded(p, s.path+"/message")
 			user, part := messages.Text("0.info.id"), messages.Text("0.parts.0.id")
 			route, ids := "/message/"+user+"/part/", `"sessionID":"`+s.id+`","messageID":"`+user+`"`
 			s.patch(route+part, `{"id":"`+part+`",`+ids+`,"type":"text","text":"edited"}`)
@@ -199,14 +205,4 @@ func init() {
 			s.ask(v1Prompt("two"))
 		}},
 	)
-}
-
-// v1Summarize lets the model answer only once the summary's first event is in. Real
-// OpenCode encodes that event late, so it could otherwise show the finished message.
-func v1Summarize(p *player, session, body string) {
-	summary := p.Hold(say("In short."))
-	summarizing := p.Start(http.MethodPost, session+"/summarize", body)
-	p.Until("message.updated properties.info.mode=compaction")
-	summary.Release()
-	summarizing.Wait()
 }

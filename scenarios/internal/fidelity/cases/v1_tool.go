@@ -8,8 +8,8 @@ import (
 // v1Running is the race in a tool call that waits for the user.
 var v1Running = race{
 	Name:   "running",
-	Events: v1Progress.Events,
-	Why:    "a tool starts before its call is stored, so it may ask before it is shown as running",
+	Events: []string{"message.part.updated properties.part.state.status=pending", v1Progress.Events[0]},
+	Why:    "a tool starts before its call is stored, so it may ask before it is shown",
 }
 
 // v1Tool is [v1Turn] for a call of a tool.
@@ -49,6 +49,18 @@ func v1Question(name string, reply func(p *player, route string)) one {
 	}}
 }
 
+const v1KillDeadline = "an aborted command has 250 ms to report its result"
+
+func v1AbortShell(p *player) v1Session {
+	s := v1With(p)
+	p.Reply(step{Shell: "sleep 120"})
+	s.send(v1Prompt("go"))
+	p.Until("message.part.updated properties.part.state.metadata.output=")
+	s.post("/abort", "")
+	s.settleTwice()
+	return s
+}
+
 func alone(c one) one {
 	c.Alone = true
 	return c
@@ -60,6 +72,8 @@ func init() {
 		v1Tool("shell-fails", []step{say("Trying."), {Shell: "echo no >&2; exit 3"}}),
 		v1Tool("shell-silent", []step{call("bash", object{"command": "true", "description": "Does nothing"})}),
 		v1Tool("shell-environment", []step{{Shell: `echo "$AGENT $OPENCODE ${OPENCODE_PID:+pid} $OPENCODE_SERVER_PASSWORD ${OPENCODE_SESSION_ID-none} $PWD"`}}),
+		v1Tool("shell-timeout", []step{call("bash", object{"command": "sleep 120", "timeout": 1})}),
+		v1Tool("upper-case", []step{call("TodoWrite", object{"todos": []object{}})}),
 		v1Tool("bad-arguments", []step{call("bash", object{})}),
 		v1Tool("shell-elsewhere", []step{call("bash", object{"command": "pwd", "workdir": "."})}),
 		v1Tool("bad-todo", []step{call("todowrite", object{"todos": "x"})}),
@@ -95,7 +109,7 @@ func init() {
 			child.get("/message")
 			p.Get("/session/status")
 		}},
-		one{Name: "v1/permission/subagent", Races: []race{v1Progress}, Play: func(p *player) {
+		one{Name: "v1/permission/subagent", Races: []race{v1Progress, v1Running}, Play: func(p *player) {
 			s := v1Create(p, `{"title":"t","permission":[{"permission":"task","pattern":"*","action":"ask"},{"permission":"bash","pattern":"*","action":"deny"}]}`)
 			p.Reply(step{Subagent: &script.Subagent{Prompt: "look", Agent: "explore"}})
 			s.send(v1Prompt("go"))
@@ -115,14 +129,12 @@ func init() {
 			s.ask(v1Prompt("go"))
 			s.get("/todo")
 		}},
-		one{Name: "v1/abort/during-shell", Races: []race{v1Progress}, Play: func(p *player) {
-			s := v1With(p)
-			p.Reply(step{Shell: "sleep 60"})
-			s.send(v1Prompt("go"))
-			p.Until("message.part.updated properties.part.state.metadata.output=")
-			s.post("/abort", "")
-			s.settleTwice()
-			s.ask(v1Prompt("next"))
+		one{Name: "v1/abort/during-shell", Races: []race{v1Progress, {
+			Name: "killed", Events: []string{"message.part.updated properties.part.state.time.end=*"}, Optional: true,
+			Why: v1KillDeadline + ", and is otherwise shown as failed",
+		}}, Play: func(p *player) { v1AbortShell(p) }},
+		one{Name: "v1/abort/shell-result", Timed: v1KillDeadline, Races: []race{v1Progress}, Play: func(p *player) {
+			v1AbortShell(p).ask(v1Prompt("next"))
 		}},
 
 		v1Permission("once", func(s v1Session, request string) {
@@ -158,7 +170,7 @@ func init() {
 			s.settleTwice()
 			s.Get("/permission")
 		})),
-		one{Name: "v1/permission/patterns", Races: []race{v1Progress}, Play: func(p *player) {
+		one{Name: "v1/permission/patterns", Races: []race{v1Progress, v1Running}, Play: func(p *player) {
 			s := v1Create(p, v1AskShell)
 			request := s.asked("git status --short && ls -l | wc -l; npm run build")
 			p.Unrecorded(func() {

@@ -132,7 +132,7 @@ func init() {
 		}},
 		one{Name: "v1/abort/during-retry-wait", Play: func(p *player) {
 			s := v1With(p)
-			p.Reply(fail(500))
+			p.Reply(stalled(500))
 			s.send(v1Prompt("go"))
 			p.Until("session.status properties.status.type=retry")
 			p.Get("/session/status")
@@ -143,7 +143,7 @@ func init() {
 		v1Failure("fail/401", 401),
 		v1Failure("fail/400", 400),
 		v1Failure("fail/403", 403),
-		one{Name: "v1/fail/429-then-answer", Slow: true, Play: v1Turn("", []step{fail(429)}, []step{say("at last")}).Play},
+		v1Turn("fail/429-then-answer", []step{{Fail: &script.Failure{Status: 429, RetryAfter: 0.001}}}, []step{say("at last")}),
 		one{Name: "v1/fail/500", Slow: true, Play: func(p *player) {
 			s := v1With(p)
 			for range 6 {

@@ -116,6 +116,12 @@ var v2Exit = race{
 	Why:    "a command's result is handed to its caller before its exit is announced",
 }
 
+// v2Deltas are the races in a step that streams a text beside something else.
+var v2Deltas = []race{
+	{Name: "text", Events: []string{"session.text.delta"}, Why: "a timer sends what text has gathered for 100 ms"},
+	{Name: "reasoning", Events: []string{"session.reasoning.delta"}, Why: "a timer sends what reasoning has gathered for 100 ms"},
+}
+
 // v2Catalog is the race of any case in which a location loads.
 var v2Catalog = race{
 	Name: "catalog",

@@ -43,11 +43,12 @@ func v2Evaluated(name string, codes ...string) one {
 }
 
 func init() {
-	add(
+	addV2(
 		v2Recorded("tool", "hi", echo("ns_echo", "a"), echo("ns_echo", "parts"), echo("ns_echo", "progress"),
 			call("ns_echo", object{"text": "a", "extra": 1})),
 		v2Recorded("tool-failures", "hi", echo("ns_echo", "throw"), echo("ns_echo", "deny"), echo("ns_echo", "string"),
 			echo("ns_echo", "output"), call("ns_echo", object{"text": 5}), echo("hidden", "a")),
+		v2Recorded("odd-results", "hi", echo("ns_echo", "empty"), echo("ns_echo", "nothing"), echo("ns_echo", "redirect")),
 		v2Recorded("arguments", "hi", call("ns_echo", object{"text": "a", "n": "2", "list": "[true]"}),
 			call("ns_echo", object{"text": "a", "n": nil}), call("ns_echo", object{"n": 1.5, "list": []any{1}})),
 		v2Recorded("code-mode", "hi", call("execute", object{"code": `return await tools.hidden({ text: "a" })`}),
@@ -116,7 +117,7 @@ func init() {
 			p.Until("session.execution.succeeded")
 		}},
 		one{Name: "v2/plugin/lifecycle", Setup: v2Recorder, Cold: true, Play: func(p *player) {
-			v1Unrecorded(p, "/api/session")
+			unrecorded(p, "/api/session")
 			noteRecords(p)
 			awaitPlugins(p, "$WORK/project")
 			p.Post("/api/location/reload", "")
@@ -136,8 +137,8 @@ func init() {
 
 // awaitPlugins loads a location, and waits until it lists its plugins.
 func awaitPlugins(p *player, directory string) {
-	eventually(p, "the list of plugins", func() bool {
-		return v1Unrecorded(p, "/api/plugin?location[directory]="+directory).Get("data.0").Exists()
+	p.Poll("the list of plugins", func() bool {
+		return unrecorded(p, "/api/plugin?location[directory]="+directory).Get("data.0").Exists()
 	})
 }
 

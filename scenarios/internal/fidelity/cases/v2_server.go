@@ -32,7 +32,7 @@ var v2HTTP = []one{
 		v2Create(p, `{"id":"ses a/é","title":"<é>"}`)
 		p.Get("/api/session/ses%20a%2F%C3%A9")
 		p.Do(http.MethodDelete, "/api/session/ses%20a%2F%C3%A9", "")
-		s := v2Open(p)
+		s := v2Create(p, "\ufeff"+`{"title":"t"}`)
 		p.Do(http.MethodHead, s.path(""), "")
 		p.Do(http.MethodOptions, "/api/session", "", "Authorization:", "Origin: http://localhost:3000", "Access-Control-Request-Method: POST")
 		p.Get(s.path("/inbox"), "Origin: http://localhost:3000")
@@ -44,6 +44,7 @@ var v2HTTP = []one{
 		s.get("/message?limit=")
 		s.refuse("/view", `{"idle":1.5}`, `{"idle":-1}`)
 	}},
+	{Name: "v2/cli/version", Cold: true, Play: func(p *player) { p.Run("--version") }},
 	{Name: "v2/stream/filter", Play: func(p *player) {
 		ends := p.Subscribe("ends", "/api/event?types=session.execution.succeeded&types=session.created", "Last-Event-ID: evt_0")
 		ends.Until("server.connected")
@@ -137,7 +138,7 @@ var v2Locations = []one{
 	{Name: "v2/location/restart", Cold: true, Play: func(p *player) {
 		s := v2Open(p)
 		p.StopServer()
-		p.Note("the session is kept", v1Unrecorded(p, s.path("")).Get("data").Exists())
+		p.Note("the session is kept", unrecorded(p, s.path("")).Get("data").Exists())
 	}},
 	{Name: "v2/location/reload", Alone: true, Play: func(p *player) {
 		s := v2Open(p)

@@ -25,6 +25,7 @@ var v2Sessions = []one{
 		for _, body := range []string{
 			``, `{bad`, `[]`, `{"title":5}`, `{"id":"x"}`, `{"id":1}`, `{"parentID":"ses_nope"}`, `{"model":"mock/m1"}`, `{"model":{"id":"m1"}}`,
 			`{"model":{"id":"m1","providerID":"mock","variant":null}}`, `{"agent":1}`, `{"location":"x"}`, `{"location":{}}`, `{"metadata":1}`,
+			`{"location":{"directory":"relative"}}`,
 			`{"permissions":{}}`, `{"permissions":[1]}`, `{"permissions":[{"action":"a","resource":"b","effect":"c"}]}`,
 		} {
 			p.Post("/api/session", body)
@@ -64,6 +65,7 @@ var v2Sessions = []one{
 	{Name: "v2/session/retitle", Play: func(p *player) {
 		s := v2With(p, "one")
 		s.patch("", `{"title":""}`)
+		s.until("session.renamed")
 		s.get("")
 	}},
 	{Name: "v2/session/remove", Play: func(p *player) {
@@ -80,7 +82,7 @@ var v2Sessions = []one{
 		v2Create(p, `{"title":"child","parentID":"`+first.id+`"}`)
 		second.patch("", `{"archived":true}`)
 		for _, query := range []string{
-			"", "order=asc", "search=fIRS", "parentID=null", "parentID=" + first.id, "archived=true", "archived=false", "directory=$WORK/home",
+			"", "order=asc", "search=fIRS", "search=s_c%25d", "parentID=null", "parentID=" + first.id, "archived=true", "archived=false", "directory=$WORK/home",
 			"project=nope", "limit=0", "limit=x", "limit=1.5", "order=up", "parentID=x", "archived=1", "cursor=x",
 		} {
 			p.Get("/api/session?" + query)
@@ -125,7 +127,7 @@ var v2Sessions = []one{
 		p.Reply(step{Shell: "true"})
 		v2With(p, "one", "two")
 		for _, query := range []string{"", "tools=none"} {
-			stats := v1Unrecorded(p, "/api/experimental/session/stats?"+query).Get("data")
+			stats := unrecorded(p, "/api/experimental/session/stats?"+query).Get("data")
 			p.Note("all but the date", stats.Get("{sessions,subagents,prompts,steps,tools,activeDays,streak,models,range,\"daily\":activity.#.steps}").Value())
 		}
 		for _, query := range []string{"from=1&to=2&tools=detail", "from=2&to=1", "timezone=Nowhere", "project=nope&from=1", "tools=x"} {

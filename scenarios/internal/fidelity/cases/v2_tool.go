@@ -35,10 +35,10 @@ func init() {
 	addV2(
 		v2Turn("tool/shell", []step{{Shell: "echo hi"}}),
 		v2Turn("tool/shell-exit", []step{{Shell: "echo no >&2; exit 3"}}, []step{{Shell: "exit 1"}}, []step{{Shell: "true"}}),
-		v2Turn("tool/shell-options", []step{call("shell", object{"command": "pwd", "workdir": "."})}, []step{call("shell", object{"command": "sleep 5", "timeout": 50})}),
-		v2Turn("tool/after-text", []step{{Reasoning: "think"}, say("first"), {Shell: "true"}}),
-		v2Turn("tool/two-calls", []step{call("nope", object{}), {Shell: "sleep 0.2", Parallel: true}}),
-		v2Turn("tool/shell-repaired", []step{call("shell", object{"command": "true", "timeout": "5000", "workdir": nil, "description": "d"})}),
+		v2Turn("tool/shell-options", []step{call("shell", object{"command": "pwd", "workdir": "."})}, []step{call("shell", object{"command": "sleep 120", "timeout": 50})}),
+		racing(v2Turn("tool/after-text", []step{{Reasoning: "think"}, say("first"), {Shell: "true"}}), v2Deltas...),
+		v2Turn("tool/two-calls", []step{call("nope", object{}), {Shell: "true", Parallel: true}}),
+		v2Turn("tool/shell-repaired", []step{call("shell", object{"command": "true", "timeout": "500000", "workdir": nil, "description": "d"})}),
 		v2Turn("tool/shell-no-directory", []step{call("shell", object{"command": "true", "workdir": "missing"})}),
 		v2Turn("tool/unknown", []step{call("nope", object{})}),
 		v2Turn("tool/bad-arguments", []step{call("shell", object{})}, []step{call("shell", object{"command": object{}})}),
@@ -79,7 +79,7 @@ var v2Permissions = []one{
 		s.post("/permission/per_a/reply", `{"decision":"always"}`)
 		s.post("/permission", `{"action":"shell","resources":["ls -l"]}`)
 		p.Get(saved + "?projectID=nope")
-		list := v1Unrecorded(p, saved)
+		list := unrecorded(p, saved)
 		ls, pwd := saved+"/"+list.Text(`data.#(resource=="ls *").id`), saved+"/"+list.Text(`data.#(resource=="pwd *").id`)
 		p.Do(http.MethodPatch, ls, `{"resource":"pwd *"}`)
 		p.Do(http.MethodPatch, ls, `{"action":"read"}`)

@@ -24,16 +24,13 @@ func init() {
 	addV2(
 		v2Turn("turn/plain", []step{say("Hello"), say(" world")}),
 		v2Turn("turn/empty", []step{}),
-		v2Turn("turn/reasoning", []step{{Reasoning: "think"}, say("answer")}),
+		racing(v2Turn("turn/reasoning", []step{{Reasoning: "think"}, say("answer")}), v2Deltas...),
 		v2Turn("turn/reasoning-alone", []step{{Reasoning: "think"}}),
-		v2Turn("turn/reasoning-twice", []step{{Reasoning: "one"}, say("a"), {Reasoning: "two"}, say("b")}),
+		racing(v2Turn("turn/reasoning-twice", []step{{Reasoning: "one"}, say("a"), {Reasoning: "two"}, say("b")}), v2Deltas...),
 		v2Turn("fail/length", cut),
 		v2Turn("fail/length-thrice", cut, cut, cut),
 		v2Turn("fail/500-once", []step{fail(500)}),
-		v2Turn("fail/408-once", []step{fail(408)}),
-		v2Turn("fail/409-once", []step{fail(409)}),
 		v2Turn("fail/length-at-a-tool", []step{{Shell: "true"}, {Length: true}}),
-		v2Turn("fail/429-once", []step{fail(429)}),
 		one{Name: "v2/turn/second", Play: func(p *player) {
 			s := v2With(p, "one")
 			s.ask("two", `"id":"msg_two"`, `"metadata":{"from":"client"}`)
@@ -99,20 +96,23 @@ var v2Interrupts = []one{
 	{Name: "v2/interrupt/before-output", Play: func(p *player) {
 		s := v2Open(p)
 		s.hold("hi")
+		p.Sync() // A step that is interrupted before its snapshot task has run leaves no trace.
 		s.transcript()
 		s.interrupt()
 	}},
 	{Name: "v2/interrupt/retry", Play: func(p *player) {
-		s := v2Open(p)
-		p.Reply(fail(500))
-		s.send("hi")
-		s.until("session.retry.scheduled")
-		s.transcript()
-		s.interrupt()
+		for _, status := range []int{500, 408, 409, 429} {
+			s := v2Open(p)
+			p.Reply(stalled(status))
+			s.send("hi")
+			s.until("session.retry.scheduled")
+			s.transcript()
+			s.interrupt()
+		}
 	}},
 	{Name: "v2/interrupt/shell", Play: func(p *player) {
 		s := v2Open(p)
-		p.Reply(step{Shell: "sleep 20"})
+		p.Reply(step{Shell: "sleep 120"})
 		s.send("hi")
 		s.until("session.tool.progress")
 		s.transcript()

@@ -1,5 +1,5 @@
 // Writes down what a 1.x plugin sees, and edits what it can.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 
 const record = (what, value) => appendFileSync(process.env.PLUGIN_LOG, `${JSON.stringify({ what, value })}\n`);
 const AsyncFunction = (async () => {}).constructor;
@@ -19,7 +19,9 @@ const edits = {
     if (last === "edit") output.messages.at(-1).parts[0].text += " for the model";
     if (last === "assign") output.messages = [];
   },
-  "experimental.chat.system.transform"(_, output) {
+  async "experimental.chat.system.transform"(_, output) {
+    // The error must not get into the message's first event, which OpenCode encodes late.
+    while (last === "break" && !existsSync(`${process.env.PLUGIN_LOG}.seen`)) await Bun.sleep(10);
     if (last === "break") throw new Error("broken by the plugin");
     if (last === "assign") output.system = [...output.system, "MARK_ASSIGNED"];
     else output.system.push("MARK_PUSHED");
@@ -57,7 +59,7 @@ async function server(input, options) {
     name,
     async (input, output) => {
       record(name, comparable({ input, output }));
-      edit(input, output);
+      await edit(input, output);
     },
   ]);
   return {

@@ -30,6 +30,7 @@ const edits = {
   },
   "tool.execute.before"(event) {
     if (event.input.text === "deny") throw new Error("denied by the plugin");
+    if (event.input.text === "redirect") Object.assign(event, { tool: "evaluate", input: { code: "return 1" } });
     if (last === "edit") event.input = { text: "edited" };
   },
   "tool.execute.after"(event) {
@@ -54,7 +55,13 @@ function comparable(key, value) {
   return key === "env" ? typeof value.PATH : value;
 }
 
-const results = { string: "bare", output: { output: 1 }, parts: { content: [{ type: "text", text: "part" }] } };
+const results = {
+  string: "bare",
+  output: { output: 1 },
+  parts: { content: [{ type: "text", text: "part" }] },
+  empty: { content: "" },
+  nothing: {},
+};
 
 function addTools(editor, ctx) {
   const properties = { list: { type: "array", items: { type: "boolean" } }, n: { type: "integer" }, text: { type: "string" } };
