@@ -38,6 +38,8 @@ type batch struct {
 	revivals   int
 	// stopped says that the user stopped the turn, and that checkAt ends the grace.
 	stopped bool
+	// runsLate says that a turn carries the batch, though it was given up.
+	runsLate bool
 	// checkAt is zero while a routine check is out.
 	checkAt time.Time
 }

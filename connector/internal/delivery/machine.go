@@ -117,7 +117,7 @@ func (m *Machine) TurnStarted(session string) {
 
 // TurnEnded reports the end of a turn, and the prompts that it is known to have carried.
 func (m *Machine) TurnEnded(session string, outcome turn.Outcome, carried []string) {
-	m.settleAbandoned(outcome, carried)
+	m.settleAbandoned(session, outcome, carried)
 	if session == m.session {
 		m.busyCheck = time.Time{}
 		// 2.x can follow a failure with an empty turn, which proves nothing of the model.
@@ -153,6 +153,7 @@ func (m *Machine) Effects() []Effect {
 	}
 	if m.due(m.busyCheck) {
 		m.busyCheck = m.now.Add(m.ackWait / 2)
+		m.renewAbandoned()
 		if m.batchIn(m.session) == nil {
 			m.emit(Inspect{Session: m.session, Routine: true, Timeout: inspectTimeout(m.ackWait)})
 		}

@@ -16,6 +16,9 @@ type Deleted struct{ Session string }
 // TurnStarted is a session turning busy.
 type TurnStarted struct{ Session string }
 
+// Taken is a prompt that the running turn has taken in.
+type Taken struct{ Session, Prompt string }
+
 // TurnEnded follows each [TurnStarted] once, whether the host's closing event came
 // twice, late or never.
 type TurnEnded struct {
@@ -66,6 +69,7 @@ type Unloaded struct{}
 func (Driven) event()       {}
 func (Deleted) event()      {}
 func (TurnStarted) event()  {}
+func (Taken) event()        {}
 func (TurnEnded) event()    {}
 func (EndHeard) event()     {}
 func (Doubt) event()        {}

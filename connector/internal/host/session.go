@@ -136,8 +136,9 @@ func (h *Host) advance(s *session) {
 	}
 }
 
-func (s *session) take(prompt string) {
+func (h *Host) take(s *session, prompt string) {
 	s.carried, s.taken = append(s.carried, prompt), remember(s.taken, prompt)
+	h.emit(Taken{Session: s.id, Prompt: prompt})
 }
 
 func (h *Host) hearEnd(s *session) {

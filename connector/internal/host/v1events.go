@@ -116,7 +116,7 @@ func v1Message(h *Host, s *session, info v1Info) {
 			s.carried = nil
 			h.emit(Doubt{s.id})
 		}
-		v1Take(s, t.note(info.ParentID, 0), info.ID)
+		v1Take(h, s, t.note(info.ParentID, 0), info.ID)
 		t.steps, t.step, s.rejected = remember(t.steps, info.ID), v1Step{id: info.ID}, false
 	}
 	if info.ID == t.step.id && info.Time.Completed != 0 {
@@ -144,13 +144,13 @@ func (t *v1Turn) note(id string, created int64) int {
 
 // v1Take notes what a new step takes in: its parent, all that was stored before that,
 // and any prompt that a hook held up, which is stored after the parent but filed before it.
-func v1Take(s *session, parent int, step string) {
+func v1Take(h *Host, s *session, parent int, step string) {
 	t := &s.v1
 	for i, p := range t.prompts {
 		filedBefore := t.step.id == "" || p.created < t.prompts[parent].created
 		if !p.taken && (i <= parent || p.readable && filedBefore) {
 			p.taken, p.takenBy = true, step
-			s.take(p.id)
+			h.take(s, p.id)
 		}
 	}
 }
@@ -176,7 +176,7 @@ func v1Idle(h *Host, s *session) {
 	case !s.running:
 	case step.failure == turn.Failed && step.id == "":
 		// The turn failed on these prompts, as with an unknown model, before any step.
-		v1Take(s, len(t.prompts)-1, "")
+		v1Take(h, s, len(t.prompts)-1, "")
 		h.end(s, turn.Failed, s.carried)
 	case step.failure != "":
 		h.end(s, step.failure, s.carried)

@@ -72,7 +72,7 @@ func v2Progress(h *Host, s *session, event v2Event) {
 		h.advance(s)
 	case "session.inbox.delivered":
 		h.advance(s)
-		s.take(event.Data.InboxID)
+		h.take(s, event.Data.InboxID)
 	case "session.step.started":
 		h.advance(s)
 		t.stepOutcome, s.rejected = "", false

@@ -186,6 +186,8 @@ func (c *courier) observe(event host.Event) {
 			}
 		case host.TurnStarted:
 			m.TurnStarted(e.Session)
+		case host.Taken:
+			m.Taken(e.Prompt)
 		case host.TurnEnded:
 			c.logEnd(e)
 			m.TurnEnded(e.Session, e.Outcome, e.Carried)

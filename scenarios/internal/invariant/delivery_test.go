@@ -87,6 +87,8 @@ func TestDeliveryInvariants(t *testing.T) {
 		"a renewal after the lapse":             {running + "link-cut, 61s, renewed m1, 1s, note", "no-stale-renewal"},
 		"a renewal after the failure":           {running + "turn-ended t1 failed, 20s, renewed m1, 1s, note", "no-stale-renewal"},
 		"a renewal while the end is hidden":     {running + "turn-ended t1 failed, gate-held, 20s, renewed m1, 1s, note", ""},
+		"a renewal of a refused prompt":         {sent + "submitted p1 m1, stored p1 m1, refused p1, 20s, renewed m1, 1s, note", "no-stale-renewal"},
+		"a renewal of one that runs anyway":     {sent + "submitted p1 m1, stored p1 m1, refused p1, turn-started t1, carried t1 m1, 20s, renewed m1, 1s, note", ""},
 		"a retry after a failure":               {running + "turn-ended t1 failed, " + again, ""},
 		"a rerun after a stop":                  {running + "turn-ended t1 stopped, " + again, "no-rerun"},
 		"a rerun after a hidden stop":           {running + "gate-held event, turn-ended t1 stopped, gate-held second-idle, 30s, " + again, ""},

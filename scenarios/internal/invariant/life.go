@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
@@ -35,6 +36,8 @@ type life struct {
 type prompt struct {
 	name, session string
 	typed         bool
+	// cancelled is set for a prompt that was taken back. One that was only answered with an error may still run.
+	cancelled bool
 	// shown is the first entry in which the prompt had all of its messages.
 	submitted, shown, stored, answered, refused history.Entry
 	messages                                    []string
@@ -112,7 +115,8 @@ func (l *life) add(e history.Entry) {
 	case history.Answered:
 		l.prompt(e).answered = e
 	case history.Refused:
-		l.prompt(e).refused = e
+		p := l.prompt(e)
+		p.refused, p.cancelled = e, p.cancelled || e.Detail == string(control.KindCancelled)
 	case history.TurnStarted:
 		l.turn(e)
 	case history.Carried:
@@ -132,7 +136,7 @@ func (l *life) show(p *prompt, e history.Entry) {
 func (l *life) carry(t *turn, e history.Entry) {
 	t.messages = append(t.messages, e.Messages...)
 	for _, p := range l.prompts {
-		if p.turn == nil && p.session == e.Session && happened(p.stored) && !happened(p.refused) && slices.ContainsFunc(e.Messages, p.has) {
+		if p.turn == nil && p.session == e.Session && happened(p.stored) && !p.cancelled && slices.ContainsFunc(e.Messages, p.has) {
 			p.turn, p.carried = t, e
 		}
 	}
