@@ -41,14 +41,14 @@ func (l *life) seemsOver(p *prompt, at history.Entry) bool {
 
 // eventsKept reports whether a gate or a fault kept events from the seat as a turn ended.
 // A gate that closed only then counts if the event that it caught matters.
-func (l *life) eventsKept(t *turn, matters func(caught string) bool) bool {
+func (l *life) eventsKept(t *turn, matters func(caught history.Entry) bool) bool {
 	held := 0
 	for _, e := range l.entries {
 		atTheEnd := e.Step > t.ended.Step
 		switch {
 		case e.At > t.ended.At+l.Slack:
 			return held > 0
-		case isGate(e, history.GateHeld, control.StageEvent) && (!atTheEnd || matters(e.Detail)):
+		case isGate(e, history.GateHeld, control.StageEvent) && (!atTheEnd || matters(e)):
 			held++
 		case isGate(e, history.GateOpened, control.StageEvent) && !atTheEnd:
 			held = max(held-1, 0)
@@ -67,8 +67,12 @@ func (l *life) stopHidden(t *turn) bool {
 		return isGate(e, history.GateHeld, control.StageSecondIdle) && e.Session == t.session &&
 			e.Step > t.ended.Step && e.At <= t.ended.At+l.Slack
 	}
-	return t.ended.Outcome == history.Stopped && slices.ContainsFunc(l.entries, unrecorded) &&
-		l.eventsKept(t, func(caught string) bool { return strings.HasSuffix(caught, "session.error") })
+	// The session's idle events come after its error, so a gate that catches one has let that through.
+	hidesError := func(caught history.Entry) bool {
+		idle := strings.HasSuffix(caught.Detail, "session.status") || strings.HasSuffix(caught.Detail, "session.idle")
+		return !idle || caught.Session != t.session
+	}
+	return t.ended.Outcome == history.Stopped && slices.ContainsFunc(l.entries, unrecorded) && l.eventsKept(t, hidesError)
 }
 
 // endHidden reports a turn on 1.x that seems to go on in the next. That one's prompt passed the
@@ -87,7 +91,7 @@ func (l *life) endHidden(t *turn) bool {
 			})
 	}
 	return next.started.At-answered.At < plainPause+l.Slack && slices.ContainsFunc(l.prompts, straddles) &&
-		l.eventsKept(t, func(string) bool { return true })
+		l.eventsKept(t, func(history.Entry) bool { return true })
 }
 
 // after is the next turn in the same session, or nil.
