@@ -85,13 +85,13 @@ func v2Orchestrator(p *player) {
 	p.Reply(call("execute", object{"code": "return tools.list_tasks({})"}))
 	p.Post("/api/session/"+id+"/command", `{"name":"plan","text":"a picnic"}`)
 	p.Post("/api/experimental/session/"+id+"/wait", "")
-	noteDelegation(p, `data.#(title!="t")#.id`, `[data.#.text,data.#.content.0.text]|@flatten`, "/api/session", func() {
+	noteDelegation(p, `data.#(title!="t")#.id`, `data.#.[text,content.0.text]|@flatten`, "/api/session", func() {
 		p.Reply(call("execute", object{"code": "return tools.delegate_task(" + delegation + ")"}))
 		p.Post("/api/session/"+id+"/prompt", `{"text":"delegate"}`)
 	})
 }
 
-// noteDelegation notes the texts of the worker's session once it has answered. Its model call
+// noteDelegation notes the texts of the worker's session before its first answer. Its model call
 // runs beside the delegating session's, so both are off the record.
 func noteDelegation(p *player, workers, texts, sessions string, delegate func()) {
 	var conversation string
@@ -99,7 +99,9 @@ func noteDelegation(p *player, workers, texts, sessions string, delegate func())
 		delegate()
 		p.Poll("the worker's answer", func() bool {
 			for _, worker := range p.Get(sessions).Get(workers).Array() {
-				if conversation = fmt.Sprintf("%q", p.Get(sessions+"/"+worker.Str+"/message").Get(texts).Value()); strings.Contains(conversation, `"done"`) {
+				said := fmt.Sprintf("%q", p.Get(sessions+"/"+worker.Str+"/message?order=asc").Get(texts).Value())
+				if before, _, answered := strings.Cut(said, `"done"`); answered {
+					conversation = before
 					return true
 				}
 			}
