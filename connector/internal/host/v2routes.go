@@ -94,17 +94,20 @@ func (r v2Routes) parked(ctx context.Context, session, prompt string) (bool, err
 
 // judge can rely on the list: a prompt enters it when a turn takes it in.
 func (v2Routes) judge(messages []message, _ string) fate {
+	found := fate{stage: turn.Running}
 	for i, m := range messages {
-		// A turn goes on after a step that a reload aborted, and a new one would list a prompt first.
-		followed := i+1 < len(messages) && (messages[i+1].kind == endMessage || messages[i+1].kind == stepMessage)
-		switch {
-		case m.kind == endMessage:
+		switch m.kind {
+		case endMessage:
 			return fate{turn.Ended, m.outcome}
-		case m.outcome != "" && !followed:
-			return fate{turn.Running, m.outcome}
+		case stepMessage:
+			outcome, ends := v2TurnEnd(m, messages[i+1:])
+			if ends {
+				return fate{turn.Ended, outcome}
+			}
+			found.outcome = outcome
 		}
 	}
-	return fate{stage: turn.Running}
+	return found
 }
 
 func (r v2Routes) withdraw(ctx context.Context, session, prompt string) error {
