@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -203,6 +204,8 @@ func (e *Emitter) follow(ctx context.Context, f *follower, logged chan<- struct{
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
+		// The end of a turn also leaves an ack to be written, which should not queue behind a read.
+		runtime.Gosched()
 		notices, last := e.take()
 		if timedOut && len(notices)+len(f.backlog) == 0 {
 			notices = []notice{{kind: silent, at: time.Now()}}
