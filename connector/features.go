@@ -49,6 +49,7 @@ func addEvents(s *seat.Seat) {
 	s.OnLeave(emitter.Close)
 
 	started := time.Now()
+	var driven string
 	s.Host.Observe(func(event host.Event) {
 		switch event := event.(type) {
 		case host.Driven:
@@ -57,9 +58,14 @@ func addEvents(s *seat.Seat) {
 			if since.Before(started) {
 				since = started
 			}
+			driven = event.Session.ID
 			emitter.Follow(event.Session.ID, since)
 		case host.ModelSeen: // It comes from a hook, so it is heard even when events are lost.
 			emitter.Expect(event.Session)
+		case host.Doubt:
+			emitter.Expect(event.Session)
+		case host.Unloaded: // A whole turn may pass while the plugin is away.
+			emitter.Expect(driven)
 		case host.Output:
 			emitter.Output(event.Session, event.Step)
 		case host.TurnEnded:

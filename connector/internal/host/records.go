@@ -46,7 +46,7 @@ type Step struct {
 	Created time.Time
 	Records []Record
 	Done    bool
-	// Prompted says that the step took in a prompt that the one before it had not.
+	// Prompted says that the step took in a new prompt, and may have begun a turn with it.
 	Prompted bool
 	// Outcome is how the turn ended if this was its last step. It may be unknown.
 	Outcome turn.Outcome
@@ -114,6 +114,10 @@ func stepsOf(messages []message, line int) (steps []Step) {
 			step.Outcome, step.EndsTurn = m.outcome, v1EndsTurn(messages, i)
 		} else {
 			step.Outcome, step.EndsTurn = v2TurnEnd(m, messages[i+1:])
+			// A complete step with no mark after it is followed by one of the same turn.
+			if last := len(steps) - 1; last >= 0 && steps[last].Done && !steps[last].EndsTurn {
+				step.Prompted = false
+			}
 		}
 		steps, prompted = append(steps, step), false
 	}
