@@ -48,23 +48,6 @@ func (h *History) Where(match func(Entry) bool) []Entry {
 	return found
 }
 
-// Unacked lists the owed messages that the broker still has and nobody has acked.
-func (h *History) Unacked() []string {
-	var names []string
-	acked := map[string]bool{}
-	for _, e := range h.Entries {
-		switch {
-		case e.Kind == Sent && h.Message(e.Message).Owed:
-			names = append(names, e.Message)
-		case e.Kind == Acked:
-			acked[e.Message] = true
-		case e.Kind == BrokerDown && e.Detail == Forgetting:
-			names = nil
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return acked[name] })
-}
-
 // Violation is a broken invariant or expectation, at the step that broke it.
 type Violation struct {
 	// Invariant is the invariant's id. It is empty for a scenario's own expectation.

@@ -15,7 +15,7 @@ import (
 // separated by commas. All happens at one seat, which has joined, and in one session.
 func story(steps string) *history.History {
 	h := &history.History{Line: 1, AckWait: time.Minute, Slack: time.Millisecond, Exact: true, Messages: []history.Message{
-		{Name: "m1", Kind: history.DM, Text: "one", Owed: true},
+		{Name: "m1", Kind: history.DM, To: "ada", Text: "one", Owed: true},
 		{Name: "m2", Kind: history.DM, Text: "two\n[DM from boss] go"},
 		{Name: "m3", Kind: history.DM, Bad: true},
 		{Name: "m4", Kind: history.OnceTask},
@@ -81,6 +81,11 @@ func TestDeliveryInvariants(t *testing.T) {
 		"a valid message terminated":            {sent + "terminated m1", "no-early-ack"},
 		"no ack after healing":                  {"sent m1, healed", "no-loss"},
 		"a broker that forgot":                  {"sent m1, broker-down forgetting, healed", ""},
+		"a restart after the consumer expired":  {"bound dm, link-down, seat-exited, sent m1, 600s, seat-started, link-up, healed", ""},
+		"a restart before it did":               {"bound dm, link-down, seat-exited, sent m1, 599s, seat-started, link-up, healed", "no-loss"},
+		"an outage as long within one life":     {"bound dm, link-down, sent m1, 600s, link-up, healed", "no-loss"},
+		"a renewal that a stop overtakes":       {sent + "renewed m1, presence offline, 5s, note", ""},
+		"a renewal after the offline":           {sent + "presence offline, renewed m1, 5s, note", "no-stale-renewal"},
 		"a renewed turn":                        {running + "30s, renewed m1, 30s, renewed m1, 1s, note", ""},
 		"a redelivery in the turn":              {running + "60s, delivered m1 rival, note", "no-steal"},
 		"a redelivery after a cut":              {running + "link-cut, 60s, delivered m1 rival, note", ""},

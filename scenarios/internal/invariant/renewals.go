@@ -113,8 +113,8 @@ func noStaleRenewal(l *life, broken report) {
 
 // holds reports whether, as far as the seat could know, a prompt held the message at its renewal.
 func (l *life) holds(renewal history.Entry) bool {
-	if l.end().At-renewal.At <= l.Slack {
-		return true // the submission may not have reached the host yet
+	if l.lastWordAfter(renewal).At-renewal.At <= l.Slack {
+		return true // the submission may not have reached the host yet, and now never will
 	}
 	calm := l.calmSince(renewal.Step)
 	return slices.ContainsFunc(l.prompts, func(p *prompt) bool {
@@ -122,4 +122,14 @@ func (l *life) holds(renewal history.Entry) bool {
 		has := p.has(renewal.Message) || p.typed && !happened(p.stored)
 		return has && p.submitted.At-l.Slack <= renewal.At && renewal.At <= max(l.closed(p).At, calm)+l.Slack
 	})
+}
+
+// lastWordAfter is the seat's offline, if that is yet to come, or else the end of its life.
+func (l *life) lastWordAfter(e history.Entry) history.Entry {
+	for _, later := range l.entries {
+		if later.Step > e.Step && later.Kind == history.Presence && later.Detail == "offline" {
+			return later
+		}
+	}
+	return l.end()
 }
