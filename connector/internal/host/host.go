@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/bridge"
 )
@@ -33,6 +34,8 @@ type Config struct {
 type Host struct {
 	config  Config
 	dialect dialect
+	// started is in whole milliseconds, as OpenCode's times are.
+	started time.Time
 	// client is set by Connect, before anything can make the server load the bridge.
 	client *Client
 
@@ -68,7 +71,7 @@ type dialect interface {
 
 // New returns the Host of a server that has yet to start.
 func New(config Config) *Host {
-	h := &Host{config: config, dialect: v1{}, sessions: map[string]*session{}}
+	h := &Host{config: config, dialect: v1{}, started: time.Now().Truncate(time.Millisecond), sessions: map[string]*session{}}
 	if config.Line == 2 {
 		h.dialect = v2{}
 	}

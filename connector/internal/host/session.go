@@ -98,9 +98,6 @@ func (h *Host) created(info Session) {
 			h.children = h.children[1:]
 		}
 	}
-	if info.Created.Before(h.driven.Created) {
-		s.adopted = true // The user has moved past it, so a late prompt there must not move the seat back.
-	}
 	h.adopt(info)
 	if h.Line() == 2 && h.ctx.Err() == nil {
 		h.running.Go(func() { h.putEnvironment(h.ctx, info.ID) })
@@ -109,7 +106,13 @@ func (h *Host) created(info Session) {
 
 // adopt moves the seat to a top-level session that it has not driven before.
 func (h *Host) adopt(info Session) {
-	if s := h.session(info.ID); info.Parent == "" && !s.adopted {
+	s := h.session(info.ID)
+	// Late word of a session that the user has moved past must not move the seat back.
+	// One from before the seat's start is different: the user has resumed it.
+	if !info.Created.Before(h.started) && info.Created.Before(h.driven.Created) {
+		s.adopted = true
+	}
+	if info.Parent == "" && !s.adopted {
 		if h.Line() == 1 && h.driven.ID != "" {
 			h.emit(EndHeard{h.driven.ID})
 		}
