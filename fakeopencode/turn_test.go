@@ -229,3 +229,22 @@ func TestADisposeCleansUpAndTheNextRequestSetsUpAgain(t *testing.T) {
 		equal(t, "the stream has ended", events.ended, line == 1)
 	})
 }
+
+func TestAPluginThatFailsDuringItsSetupIsCleanedUp(t *testing.T) {
+	onLines(t, func(t *testing.T, line int) {
+		cleaning, setUp, cutShort := make(chan struct{}), make(chan struct{}), make(chan error)
+		f := start(t, line, withPlugin(fakeopencode.Options{}, func(_ context.Context, host plugin.Host) error {
+			host.OnDispose(func(ctx context.Context) {
+				close(cleaning)
+				<-setUp
+				cutShort <- ctx.Err()
+			})
+			go host.Fail(context.DeadlineExceeded)
+			<-cleaning
+			return nil
+		}))
+		f.prompt("a")
+		close(setUp)
+		equal(t, "what cut the cleanup short", <-cutShort, nil)
+	})
+}

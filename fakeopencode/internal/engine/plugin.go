@@ -71,7 +71,10 @@ func (in *Instance) setUp(source plugin.Plugin) {
 		p.Err = errors.New(wrongExport[e.Line])
 	} else {
 		_, err := director.Call(p.ctx, e.Director, func() (any, error) { return nil, source.Setup(p.ctx, host{p, source}) })
-		p.Info, p.Err = source.Info(), cmp.Or(p.Err, err) // It may have failed itself meanwhile.
+		if p.Info = source.Info(); p.Err != nil {
+			return // It has failed itself meanwhile. To drop it now would cut its cleanups short.
+		}
+		p.Err = err
 	}
 	if p.Err == nil {
 		return
