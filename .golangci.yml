@@ -41,9 +41,9 @@ linters:
       rules:
         - name: dot-imports
           arguments:
-            - allowed-packages: [github.com/onsi/gomega, github.com/onsi/gomega/gstruct, github.com/onsi/ginkgo/v2]
+            - allowed-packages: &dotted [github.com/onsi/gomega, github.com/onsi/gomega/gstruct, github.com/onsi/ginkgo/v2, github.com/seatcheck/seatcheck/scenarios/suite]
     staticcheck:
-      dot-import-whitelist: [github.com/onsi/gomega, github.com/onsi/gomega/gstruct, github.com/onsi/ginkgo/v2]
+      dot-import-whitelist: *dotted
     depguard:
       rules:
         connector:
@@ -68,7 +68,14 @@ linters:
             - pkg: github.com/onsi
               desc: only the harness and tests link Ginkgo and Gomega
         judge:
-          files: ["**/scenarios/**", "!**/scenarios/internal/inprocess/*"]
+          files: ["**/scenarios/**", "**/internal/fidelity/**", "!**/scenarios/internal/inprocess/*"]
           deny:
             - pkg: github.com/seatcheck/seatcheck/connector
               desc: scenarios reach the connector through the in-process subject alone
+        any-connector:
+          files: ["**/scenarios/{suite,rig,history,invariant,race,explore,catalogue,blackbox,specs}/*", "!$test"]
+          deny:
+            - pkg: github.com/seatcheck/seatcheck/scenarios/internal/inprocess
+              desc: only the front door links our connector
+            - pkg: github.com/seatcheck/seatcheck/scenarios$
+              desc: only the front door links our connector

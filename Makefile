@@ -46,7 +46,7 @@ bench: $(OPENCODE1) $(OPENCODE2) node_modules
 	go test -tags live -p 1 -run '^$$' -bench . -timeout 1h ./...
 
 mutants: node_modules
-	go run ./scenarios/internal/mutants
+	go run ./internal/mutants
 
 # The reference pages and schemas that come from the code.
 generate:

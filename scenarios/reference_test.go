@@ -8,7 +8,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/internal/testtools"
 	"github.com/seatcheck/seatcheck/scenarios"
-	"github.com/seatcheck/seatcheck/scenarios/internal/invariant"
+	"github.com/seatcheck/seatcheck/scenarios/invariant"
 )
 
 const generatedNote = "<!-- Generated from the code by `make generate`. -->\n"

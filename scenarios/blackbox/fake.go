@@ -21,6 +21,7 @@ import (
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 	"github.com/seatcheck/seatcheck/internal/exit"
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
@@ -55,7 +56,7 @@ func installFake(launch rig.Launch, bin, rigURL string) error {
 	version := cmp.Or(launch.Version, map[int]string{1: fakeopencode.Version1, 2: fakeopencode.Version2}[launch.Line])
 	wrapper := fmt.Sprintf("#!/bin/sh\nexport FAKEOPENCODE_VERSION=%s FAKEOPENCODE_SCRIPT=%s\nexec %s %s %s \"$@\"\n",
 		shellquote.Join(version), shellquote.Join(scriptPath), shellquote.Join(self), fakeArgument, rigURL)
-	return errors.Join(os.WriteFile(scriptPath, behaviour, 0o600), rig.WriteExecutable(filepath.Join(bin, "opencode"), wrapper))
+	return errors.Join(os.WriteFile(scriptPath, behaviour, 0o600), sandbox.WriteExecutable(filepath.Join(bin, "opencode"), wrapper))
 }
 
 // announce tells the rig where a server is about to listen, and with what password.

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/seatcheck/seatcheck/internal/yamlfile"
-	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
-// FileVersion is the version of the connector file's format.
-const FileVersion = 1
+// fileVersion is the version of the connector file's format.
+const fileVersion = 1
 
 // Connector describes an executable that follows Cotal's launch contract.
 type Connector struct {
@@ -35,8 +35,8 @@ type Connector struct {
 	// Lines are the OpenCode lines that the connector supports.
 	Lines []int `yaml:"lines"`
 	// Profiles and Extras are what it claims beyond the core rules of mesh and batch.
-	Profiles []string         `yaml:"profiles"`
-	Extras   []scenarios.Rule `yaml:"extras"`
+	Profiles []string     `yaml:"profiles"`
+	Extras   []suite.Rule `yaml:"extras"`
 	// ShortAckWait says that it takes the ack wait of consumers that already exist.
 	ShortAckWait bool `yaml:"shortAckWait"`
 
@@ -61,8 +61,8 @@ func Read(path string) (*Connector, error) {
 		return slices.Contains([]string{"name", "command", "env", "commands", "flags"}, keys[0])
 	})
 	// A file of a later version is told so, whatever else in it is unknown.
-	if err := file.Decode(c); c.Version != FileVersion && (err == nil || c.Version != 0) {
-		return nil, file.Errorf("$.version", "this seatcheck reads connector files that start with `version: %d`", FileVersion)
+	if err := file.Decode(c); c.Version != fileVersion && (err == nil || c.Version != 0) {
+		return nil, file.Errorf("$.version", "this seatcheck reads connector files that start with `version: %d`", fileVersion)
 	} else if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (c *Connector) checkClaims(file *yamlfile.File) error {
 		profiles []string
 		problems []error
 	)
-	for _, rule := range scenarios.Rules() {
+	for _, rule := range suite.Rules() {
 		if !slices.Contains(profiles, rule.ID.Profile()) {
 			profiles = append(profiles, rule.ID.Profile())
 		}
@@ -110,11 +110,11 @@ func (c *Connector) checkClaims(file *yamlfile.File) error {
 }
 
 // claims is nil, which means everything, for our own connector.
-func (c *Connector) claims() *scenarios.Claims {
+func (c *Connector) claims() *suite.Claims {
 	if c.builtIn {
 		return nil
 	}
-	return &scenarios.Claims{Profiles: c.Profiles, Extras: c.Extras}
+	return &suite.Claims{Profiles: c.Profiles, Extras: c.Extras}
 }
 
 func (c *Connector) checkNames(file *yamlfile.File) error {

@@ -11,6 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
@@ -96,7 +97,7 @@ func readOwn(t *testing.T, bin string) *Connector {
 func TestOurOwnFileIsSparedNoScenario(t *testing.T) {
 	g := NewWithT(t)
 	bin := t.TempDir()
-	g.Expect(rig.WriteExecutable(filepath.Join(bin, "seat"), "#!/bin/sh\n")).To(Succeed())
+	g.Expect(sandbox.WriteExecutable(filepath.Join(bin, "seat"), "#!/bin/sh\n")).To(Succeed())
 	connector := readOwn(t, bin)
 
 	for _, scenario := range scenarios.Catalogue() {

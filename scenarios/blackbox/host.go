@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
-	"github.com/seatcheck/seatcheck/scenarios/internal/mockmodel"
-	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
+	"github.com/seatcheck/seatcheck/internal/mockmodel"
+	"github.com/seatcheck/seatcheck/internal/realopencode"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 

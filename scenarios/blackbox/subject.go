@@ -16,8 +16,8 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
-	"github.com/seatcheck/seatcheck/scenarios/internal/sandbox"
+	"github.com/seatcheck/seatcheck/internal/realopencode"
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/shirou/gopsutil/v4/mem"
 
-	"github.com/seatcheck/seatcheck/scenarios"
-	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
+	"github.com/seatcheck/seatcheck/internal/realopencode"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 // cost is what one scenario takes in a tier.
@@ -28,44 +28,44 @@ var costs = map[rig.Tier]cost{
 }
 
 // ProcessTier returns the runner that plays scenarios against a connector on the fake.
-func ProcessTier(connector *Connector) (scenarios.Runner, error) {
+func ProcessTier(connector *Connector) (suite.Runner, error) {
 	if _, err := exec.LookPath("bun"); err != nil {
-		return scenarios.Runner{}, errors.New("the process tier needs bun on PATH, to load the connector's plugin; install it with `npm install -g bun`")
+		return suite.Runner{}, errors.New("the process tier needs bun on PATH, to load the connector's plugin; install it with `npm install -g bun`")
 	}
 	return newRunner(rig.Processes, &subject{connector: connector, lines: connector.Lines})
 }
 
 // LiveTier returns the runner that plays scenarios against a connector on real
 // OpenCode. It takes one executable for each line to run.
-func LiveTier(ctx context.Context, connector *Connector, executables ...string) (scenarios.Runner, error) {
+func LiveTier(ctx context.Context, connector *Connector, executables ...string) (suite.Runner, error) {
 	s := &subject{connector: connector, real: map[int]string{}}
 	for _, executable := range executables {
 		binary, err := realopencode.Inspect(ctx, executable)
 		if err != nil {
-			return scenarios.Runner{}, fmt.Errorf("the live tier needs real OpenCode: %w", err)
+			return suite.Runner{}, fmt.Errorf("the live tier needs real OpenCode: %w", err)
 		}
 		if other, taken := s.real[binary.Line]; taken {
-			return scenarios.Runner{}, fmt.Errorf("%s and %s are both OpenCode %d.x; a run takes one of each line", other, binary.Path, binary.Line)
+			return suite.Runner{}, fmt.Errorf("%s and %s are both OpenCode %d.x; a run takes one of each line", other, binary.Path, binary.Line)
 		}
 		if s.real[binary.Line] = binary.Path; slices.Contains(connector.Lines, binary.Line) {
 			s.lines = append(s.lines, binary.Line)
 		}
 	}
 	if len(s.lines) == 0 {
-		return scenarios.Runner{}, fmt.Errorf("the live tier needs an OpenCode of a line that %s supports: %v", connector.Name, connector.Lines)
+		return suite.Runner{}, fmt.Errorf("the live tier needs an OpenCode of a line that %s supports: %v", connector.Name, connector.Lines)
 	}
 	return newRunner(rig.Live, s)
 }
 
 // newRunner runs as many scenarios side by side as fit into half of the free
 // memory: they spend most of their time waiting for an ack wait to pass.
-func newRunner(tier rig.Tier, s *subject) (scenarios.Runner, error) {
+func newRunner(tier rig.Tier, s *subject) (suite.Runner, error) {
 	const most = 200
 	memory, err := mem.VirtualMemory()
 	if err != nil {
-		return scenarios.Runner{}, err
+		return suite.Runner{}, err
 	}
-	runner := scenarios.Runner{
+	runner := suite.Runner{
 		Tier: tier, Subject: s, Connector: s.connector.Name, Claims: s.connector.claims(), Lines: s.lines,
 		SideBySide: int(min(max(memory.Available/2/costs[tier].memory, 1), most)),
 	}

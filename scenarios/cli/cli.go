@@ -13,14 +13,6 @@ import (
 	"github.com/seatcheck/seatcheck/internal/version"
 )
 
-var commands []func() *cobra.Command
-
-// register adds a command.
-func register(command func() *cobra.Command) struct{} { //nolint:unparam // a top-level call needs a result
-	commands = append(commands, command)
-	return struct{}{}
-}
-
 // Main runs seatcheck with the given arguments and returns its exit code.
 // A command's context ends at SIGINT or SIGTERM.
 func Main(args []string) int {
@@ -37,9 +29,7 @@ setup that could not run.`,
   seatcheck explore --for 1m`,
 		Version: version.String(),
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(runCommand(), listCommand(), replayCommand(), exploreCommand(), fidelityCommand(), crewCommand(), workerCommand())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root.SetContext(ctx)

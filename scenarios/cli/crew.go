@@ -5,79 +5,45 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/internal/bubble"
-	"github.com/seatcheck/seatcheck/scenarios/internal/worker"
+	"github.com/seatcheck/seatcheck/scenarios/internal/pool"
 )
-
-var _ = register(crewCommand)
 
 const crewName = "run-worker"
 
+type crewJob struct{ Scenario, Artifacts string }
+
 // A crew plays the catalogue's scenarios in the virtual tier, in several processes.
 type crew struct {
-	workers   []worker.Worker[crewJob, scenarios.Result]
+	pool.Processes[crewJob, scenarios.Result]
 	artifacts string
 }
 
-type crewJob struct{ Scenario, Artifacts string }
-
-func newCrew(size int, artifacts string) (*crew, error) {
+func newCrew(size int, artifacts string) (crew, error) {
 	self, err := os.Executable()
-	c := &crew{workers: make([]worker.Worker[crewJob, scenarios.Result], size), artifacts: artifacts}
-	for i := range c.workers {
-		c.workers[i].Command = []string{self, crewName}
-	}
-	return c, err
+	return crew{pool.NewProcesses[crewJob, scenarios.Result](size, []string{self, crewName}), artifacts}, err
 }
 
 // runAll is like [scenarios.Runner.RunAll].
-func (c *crew) runAll(ctx context.Context, list []scenarios.Scenario, done func(scenarios.Result)) {
-	var (
-		working sync.WaitGroup
-		mu      sync.Mutex
-	)
-	waiting := make(chan scenarios.Scenario, len(list))
-	for _, scenario := range list {
-		waiting <- scenario
-	}
-	close(waiting)
-	for i := range min(len(c.workers), len(list)) {
-		working.Go(func() {
-			for scenario := range waiting {
-				result := c.play(ctx, &c.workers[i], scenario)
-				mu.Lock()
-				done(result)
-				mu.Unlock()
+func (c crew) runAll(ctx context.Context, list []scenarios.Scenario, done func(scenarios.Result)) {
+	pool.Run(len(c.Processes), slices.Values(list), func(slot int, scenario scenarios.Scenario) scenarios.Result {
+		result := scenarios.Result{Status: scenarios.Errored}
+		if ctx.Err() == nil {
+			err := c.Processes[slot].Do(crewJob{scenario.FullName(), c.artifacts}, func(heard scenarios.Result) bool {
+				result = heard
+				return true
+			})
+			if err != nil && ctx.Err() == nil {
+				result.Reason = err.Error()
 			}
-		})
-	}
-	working.Wait()
-}
-
-func (c *crew) play(ctx context.Context, w *worker.Worker[crewJob, scenarios.Result], scenario scenarios.Scenario) scenarios.Result {
-	result := scenarios.Result{Status: scenarios.Errored}
-	if ctx.Err() == nil {
-		err := w.Do(crewJob{scenario.FullName(), c.artifacts}, func(heard scenarios.Result) bool {
-			result = heard
-			return true
-		})
-		if err != nil && ctx.Err() == nil {
-			result.Reason = err.Error()
 		}
-	}
-	result.Scenario = scenario
-	return result
-}
-
-func (c *crew) stop() {
-	for i := range c.workers {
-		c.workers[i].Stop()
-	}
+		result.Scenario = scenario
+		return result
+	}, done)
 }
 
 // crewCommand is a worker's side: it plays the jobs that come in until they end.

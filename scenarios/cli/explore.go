@@ -17,13 +17,8 @@ import (
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/internal/exit"
 	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/explore"
 	"github.com/seatcheck/seatcheck/scenarios/internal/bubble"
-	"github.com/seatcheck/seatcheck/scenarios/internal/explore"
-)
-
-var (
-	_ = register(exploreCommand)
-	_ = register(workerCommand)
 )
 
 const (

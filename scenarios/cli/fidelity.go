@@ -11,9 +11,9 @@ import (
 
 	"github.com/seatcheck/seatcheck/fixtures/recordings"
 	"github.com/seatcheck/seatcheck/internal/exit"
-	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity"
-	"github.com/seatcheck/seatcheck/scenarios/internal/fidelity/cases"
-	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
+	"github.com/seatcheck/seatcheck/internal/fidelity"
+	"github.com/seatcheck/seatcheck/internal/fidelity/cases"
+	"github.com/seatcheck/seatcheck/internal/realopencode"
 )
 
 // recordingsFolder is where --update writes, from the root of a clone.
@@ -23,8 +23,6 @@ type fidelityFlags struct {
 	opencode, json   string
 	update, skipSlow bool
 }
-
-var _ = register(fidelityCommand)
 
 func fidelityCommand() *cobra.Command {
 	var flags fidelityFlags

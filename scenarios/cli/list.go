@@ -13,8 +13,6 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
-var _ = register(listCommand)
-
 type listed struct {
 	Name  string           `json:"name"`
 	Rules []scenarios.Rule `json:"rules"`

@@ -16,8 +16,6 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
-var _ = register(replayCommand)
-
 type replayOptions struct {
 	stage
 	html, artifacts string

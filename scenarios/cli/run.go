@@ -16,8 +16,6 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
-var _ = register(runCommand)
-
 const patternHelp = `A PATTERN is a rule's id, or whole segments of a scenario's name, and may hold
 * and ?. With none, all scenarios are meant.`
 
@@ -70,7 +68,7 @@ func (o *runOptions) run(command *cobra.Command, patterns []string) error {
 		if err != nil {
 			return exit.Usage(err)
 		}
-		defer crew.stop()
+		defer crew.Stop()
 		runAll = crew.runAll
 	}
 

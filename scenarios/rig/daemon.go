@@ -97,7 +97,7 @@ func (d *Daemon) Start() {
 	listener := must(d.world.Network.Listen(d.network, d.address))
 	if d.TCP {
 		d.address = listener.Addr().String()
-	} else if d.world.Tier == Virtual {
+	} else if _, err := os.Stat(d.address); err != nil {
 		check(os.WriteFile(d.address, nil, 0o600)) // a pipe leaves no file to be found by
 	}
 	server := &http.Server{Handler: http.HandlerFunc(d.serve), ReadHeaderTimeout: time.Minute}

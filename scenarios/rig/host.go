@@ -29,11 +29,8 @@ type Host struct {
 
 func newHost(s *Seat) *Host {
 	transport := &http.Transport{DialContext: s.world.Network.Dial, DisableKeepAlives: true}
-	h := &Host{Password: history.Planted + "server-password", seat: s, world: s.world, client: &http.Client{Transport: transport}}
-	if s.world.Tier != Virtual {
-		// Another world's server may get this one's port, and must not take its requests.
-		h.Password += "-" + rand.Text()
-	}
+	// Another world's server may get this one's port, and must not take its requests.
+	h := &Host{Password: history.Planted + "server-password-" + rand.Text(), seat: s, world: s.world, client: &http.Client{Transport: transport}}
 	h.renew()
 	return h
 }
@@ -48,7 +45,7 @@ func (h *Host) renew() *hostServer {
 // forget keeps a server that is being killed out of the history.
 func (h *Host) forget() { h.current.Load().journal.mute() }
 
-func (h *Host) catchUp() { h.current.Load().catchUp() }
+func (h *Host) catchUp() { h.current.Load().observer.catchUp() }
 
 // Serving reports whether the seat has said where its host is.
 func (h *Host) Serving() bool {

@@ -22,11 +22,8 @@ type modelCall struct {
 // Respond holds each model call until a [Turn] answers it or the host gives it up.
 func (s *hostServer) Respond(ctx context.Context, request script.Request) ([]script.Step, error) {
 	w := s.host.world
-	s.catchUp()
 	call := &modelCall{request: request, prompts: s.newPrompts(request), steps: make(chan []script.Step, 1)}
-	if w.Tier == Live {
-		s.journal.modelCalled(request, call.prompts)
-	}
+	s.observer.modelCalled(request, call.prompts)
 	s.mu.Lock()
 	s.calls = append(s.calls, call)
 	s.mu.Unlock()
@@ -82,15 +79,11 @@ func (s *hostServer) answer(call *modelCall, outcome history.Outcome, steps ...s
 		return false
 	}
 	s.journal.said(call.request.Session, steps)
-	s.ending(call, outcome)
+	if outcome != "" {
+		s.observer.turnEnding(call.request.Session, outcome)
+	}
 	call.steps <- steps
 	return true
-}
-
-func (s *hostServer) ending(call *modelCall, outcome history.Outcome) {
-	if outcome != "" && s.host.world.Tier == Live {
-		s.journal.turnEnding(call.request.Session, outcome)
-	}
 }
 
 func (s *hostServer) finish(call *modelCall) {

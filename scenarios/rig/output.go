@@ -1,6 +1,13 @@
 package rig
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
 
 // outputLimit bounds what is kept of each end of a stream, so that a seat that floods it costs no memory.
 const outputLimit = 64 << 10
@@ -30,4 +37,38 @@ func (o *output) String() string {
 		return string(o.head) + "\n[…]\n" + string(o.tail)
 	}
 	return string(o.head) + string(o.tail)
+}
+
+// The history holds neither a seat's output nor a command's environment, only the planted secrets found there.
+
+// watchedOutput passes on what a seat prints.
+type watchedOutput struct {
+	*output
+	seat *Seat
+}
+
+func (o watchedOutput) Write(p []byte) (int, error) {
+	for _, secret := range history.Secrets(string(p)) {
+		o.seat.world.Record(history.Entry{Kind: history.Exposed, Seat: o.seat.Name, Detail: history.InOutput, Text: secret})
+	}
+	return o.output.Write(p)
+}
+
+func (j *journal) watchShell(session string, env map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		for _, secret := range history.Secrets(env[name]) {
+			j.record(session, history.Entry{Kind: history.Exposed, Detail: history.InShell, Text: name + "=" + secret})
+		}
+	}
+}
+
+// said records the model's own words, which are the only ones that a frame may hold.
+func (j *journal) said(session string, steps []script.Step) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, step := range steps {
+		if step.Text != "" {
+			j.record(session, history.Entry{Kind: history.Said, Text: step.Text})
+		}
+	}
 }

@@ -7,10 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 	"github.com/seatcheck/seatcheck/scenarios/history"
-	"github.com/seatcheck/seatcheck/scenarios/internal/sandbox"
 )
 
 // RealProcess is a seat in the process and live tiers.
@@ -31,14 +30,6 @@ func (s *Seat) Real() RealProcess {
 		check(errors.New("the seat is no real process in this tier"))
 	}
 	return process
-}
-
-// WriteExecutable writes a script that may be run at once. It keeps this process
-// from forking meanwhile: a child that inherits the open file makes it "busy".
-func WriteExecutable(path, content string) error {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, []byte(content), 0o700)
 }
 
 // Signal begins a stop with a signal to the connector's own process, and does not wait.

@@ -13,20 +13,7 @@ import (
 func (w *World) RollCall() {
 	ctx, cancel := context.WithTimeout(w.ctx, w.Slack)
 	defer cancel()
-	w.rollCall(ctx)
-}
-
-func (w *World) rollCall(ctx context.Context) {
-	if w.Tier == Virtual {
-		w.Settle()
-		return
-	}
-	for _, seat := range w.seats {
-		if seat.Running() && ctx.Err() == nil {
-			seat.Link.ping(ctx)
-			seat.Host.catchUp()
-		}
-	}
+	w.clock.rollCall(ctx)
 }
 
 // ping asks each connection's client for a PONG, which every NATS client gives.

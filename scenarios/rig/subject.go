@@ -9,19 +9,6 @@ import (
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 )
 
-// Tier says what plays the host, and how time passes.
-type Tier string
-
-// The tiers.
-const (
-	// Virtual runs the fake and our connector in this process, under testing/synctest.
-	Virtual Tier = "virtual"
-	// Processes runs any connector, with the fake as its opencode, in real time.
-	Processes Tier = "process"
-	// Live runs any connector on real OpenCode with a scripted model.
-	Live Tier = "live"
-)
-
 // Subject is the connector under test, together with the host that the tier gives it.
 type Subject interface {
 	// Start starts a seat and returns without waiting for it. Its error means that nothing
@@ -68,6 +55,8 @@ type Network interface {
 }
 
 type loopback struct{}
+
+func newLoopback() Network { return loopback{} }
 
 func (loopback) Listen(network, address string) (net.Listener, error) {
 	return net.Listen(network, address)

@@ -69,7 +69,7 @@ func (t *Turn) CutShort() {
 
 // Stop ends the turn as the user's Stop does.
 func (t *Turn) Stop() {
-	t.server.ending(t.call, history.Stopped)
+	t.server.observer.turnEnding(t.Session, history.Stopped)
 	t.server.host.Interrupt(t.Session)
 }
 
@@ -98,10 +98,6 @@ func (t *Turn) Call(tool string, arguments any) string {
 
 // Environment has the model run env in a shell, and returns the variables that it got.
 func (t *Turn) Environment() map[string]string {
-	if seat := t.server.host.seat; seat.world.Tier == Live && seat.Line == 1 {
-		// 1.17.0 refuses a command that has no description.
-		return parseEnvironment(t.Call("bash", map[string]string{"command": "env", "description": "List the variables"}))
-	}
 	t.Begin(script.Step{Shell: "env"})
 	return parseEnvironment(t.Resume())
 }
@@ -110,4 +106,21 @@ func (t *Turn) Environment() map[string]string {
 func (t *Turn) Subagent(prompt string) *Turn {
 	t.Begin(script.Step{Subagent: &script.Subagent{Prompt: prompt}})
 	return t.server.host.nextTurn("a subagent's turn", func(r script.Request) bool { return r.Parent == t.Session })
+}
+
+// SetAttention has the model choose open, dnd or focus, and waits until peers see it.
+func (t *Turn) SetAttention(mode string) {
+	t.Call("cotal_status", map[string]string{"attention": mode})
+	t.awaitShown("attention "+mode, func(p Presence) bool { return p.Attention == mode })
+}
+
+// SetChannelMode has the model make a channel quiet or muted, and waits until peers see it.
+func (t *Turn) SetChannelMode(channel, mode string) {
+	t.Call("cotal_channel_mode", map[string]string{"channel": channel, "mode": mode})
+	t.awaitShown("#"+channel+" as "+mode, func(p Presence) bool { return p.ChannelModes[channel] == mode })
+}
+
+func (t *Turn) awaitShown(what string, shows func(Presence) bool) {
+	host := t.server.host
+	host.world.Await("the seat's presence to show "+what, func() bool { return shows(host.world.Peer.Sees(host.seat)) })
 }

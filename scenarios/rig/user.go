@@ -51,9 +51,7 @@ func (h *Host) NewSession() string {
 	h.Fetch(http.MethodPost, strings.TrimSuffix(h.SessionPath(""), "/"), map[string]string{"title": "new"}, &created)
 	server := h.serving()
 	server.session = created.ID
-	if h.world.Tier == Live {
-		server.journal.sessionCreated(created.ID, "")
-	}
+	server.observer.sessionCreated(created.ID)
 	h.world.Settle()
 	return created.ID
 }

@@ -1,10 +1,8 @@
 package rig
 
 import (
-	"context"
 	"fmt"
 	"reflect"
-	"testing/synctest"
 	"time"
 
 	"github.com/onsi/gomega/types"
@@ -23,62 +21,26 @@ type Waits struct {
 	Moment time.Duration
 	// Slack is how late a clock may be read before the invariants object.
 	Slack time.Duration
+	// Lag is how long an effect that is on its way may take to show. It is zero under virtual time.
+	Lag time.Duration
 	// poll is how often a check looks at what the history does not announce.
 	poll time.Duration
 }
 
-func waitsOf(tier Tier, ackWait time.Duration) Waits {
-	if tier == Virtual {
-		return Waits{Patience: 3 * ackWait, Readiness: 3 * ackWait, Moment: 2 * time.Second, Slack: 50 * time.Millisecond, poll: 250 * time.Millisecond}
-	}
-	// These are Cotal's limit for a boot, and its readiness window, which a real host on a busy machine may need.
-	readiness := time.Minute
-	if tier == Live {
-		readiness = 2 * time.Minute
-	}
-	return Waits{Patience: max(3*ackWait, readiness), Readiness: readiness, Moment: time.Second, Slack: 20 * time.Second, poll: 100 * time.Millisecond}
-}
-
 // Settle returns once all that can happen with no time passing has happened.
 // Under real time that cannot be known, and it returns at once.
-func (w *World) Settle() {
-	if w.Tier == Virtual {
-		synctest.Wait()
-	}
-}
+func (w *World) Settle() { w.clock.settle() }
+
+// Rest returns once the world has dealt with the last move. In real time that is when the history has been still for a moment.
+func (w *World) Rest() { w.clock.rest() }
 
 // Pass lets time go by, as [World.Watch] does.
-func (w *World) Pass(d time.Duration) {
-	if w.Tier != Virtual {
-		w.Watch(d, func() bool { return false })
-		return
-	}
-	select {
-	case <-time.After(d):
-	case <-w.ctx.Done():
-		check(w.ctx.Err())
-	}
-	w.Settle()
-}
+func (w *World) Pass(d time.Duration) { w.clock.pass(d) }
 
 // Watch gives the seats some time to make done hold, and reports whether it did. Real time
 // goes by in parts, with a [World.RollCall] around each, so that a stall of the
 // seat, its host or the rig makes the wait longer and does not use it up.
-func (w *World) Watch(d time.Duration, done func() bool) bool {
-	const parts = 4
-	if w.Tier == Virtual {
-		return w.Until(d, done)
-	}
-	ctx, cancel := context.WithTimeout(w.ctx, d+w.Slack)
-	defer cancel()
-	for range parts {
-		if w.rollCall(ctx); w.Until(d/parts, done) {
-			return true
-		}
-	}
-	w.rollCall(ctx)
-	return done()
-}
+func (w *World) Watch(d time.Duration, done func() bool) bool { return w.clock.watch(d, done) }
 
 // Until waits for done to hold, and reports whether it did within the limit.
 func (w *World) Until(limit time.Duration, done func() bool) bool {
@@ -93,12 +55,17 @@ func (w *World) Until(limit time.Duration, done func() bool) bool {
 		if left <= 0 {
 			return false
 		}
-		select {
-		case <-grown:
-		case <-time.After(min(left, w.poll)):
-		case <-w.ctx.Done():
-			check(w.ctx.Err())
-		}
+		w.sleep(min(left, w.poll), grown)
+	}
+}
+
+// sleep waits for a time, or until woken is closed.
+func (w *World) sleep(d time.Duration, woken <-chan struct{}) {
+	select {
+	case <-woken:
+	case <-time.After(d):
+	case <-w.ctx.Done():
+		check(w.ctx.Err())
 	}
 }
 

@@ -11,14 +11,14 @@ package rig
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/seatcheck/seatcheck/internal/pipenet"
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 	"github.com/seatcheck/seatcheck/scenarios/history"
-	"github.com/seatcheck/seatcheck/scenarios/internal/sandbox"
 )
 
 // Config says which world to build.
@@ -53,26 +53,29 @@ type World struct {
 	Host *Host
 	Link *Link
 
-	subject  Subject
-	recorder *history.Recorder
-	seats    []*Seat
-	rivals   int
-	ctx      context.Context
-	cancel   context.CancelFunc
-	running  sync.WaitGroup
-	cleanups []func()
+	subject     Subject
+	clock       clock
+	newObserver func(*hostServer) observer
+	recorder    *recorder
+	seats       []*Seat
+	rivals      int
+	ctx         context.Context
+	cancel      context.CancelFunc
+	running     sync.WaitGroup
+	cleanups    []func()
 }
 
 // New builds a world. In the virtual tier it must be called inside a synctest bubble.
 func New(ctx context.Context, config Config) (*World, error) {
 	w := &World{Tier: config.Tier, Line: config.Line, AckWait: cmp.Or(config.AckWait, StandardAckWait), subject: config.Subject}
-	w.Waits = waitsOf(w.Tier, w.AckWait)
-	w.ctx, w.cancel = context.WithCancel(ctx)
-	w.recorder = history.NewRecorder(history.History{Line: w.Line, AckWait: w.AckWait, Slack: w.Slack, Exact: w.Tier != Live})
-	w.Network = loopback{}
-	if w.Tier == Virtual {
-		w.Network = new(pipenet.Network)
+	tier, known := tiers[w.Tier]
+	if !known {
+		return nil, fmt.Errorf("unknown tier %q", w.Tier)
 	}
+	w.clock, w.newObserver, w.Network = tier.clock(w), tier.observer, tier.network()
+	w.Waits = w.clock.waits()
+	w.ctx, w.cancel = context.WithCancel(ctx)
+	w.recorder = newRecorder(history.History{Line: w.Line, AckWait: w.AckWait, Slack: w.Slack, Exact: tier.exact})
 	if failure := Catch(func() { w.build(config) }); failure != nil {
 		w.Close()
 		return nil, failure

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 )
 
 // Use is what OpenCode's executable is run for.
@@ -51,7 +53,7 @@ func (s *Seat) Wrap(commands map[Use]string) *Wrapper {
 	}
 	wrapper := &Wrapper{Path: filepath.Join(dir, "opencode"), world: s.world}
 	wrapped := filepath.Join(s.Dir, BinFolder, "opencode")
-	check(WriteExecutable(wrapper.Path, fmt.Sprintf(wrapperScript, shellquote.Join(dir), &cases, shellquote.Join(wrapped))))
+	check(sandbox.WriteExecutable(wrapper.Path, fmt.Sprintf(wrapperScript, shellquote.Join(dir), &cases, shellquote.Join(wrapped))))
 	s.Env["COTAL_OPENCODE_BIN"] = wrapper.Path
 	return wrapper
 }

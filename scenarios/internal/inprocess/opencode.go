@@ -15,7 +15,7 @@ import (
 	"github.com/seatcheck/seatcheck/fakeopencode/config"
 	"github.com/seatcheck/seatcheck/fakeopencode/plugin"
 	"github.com/seatcheck/seatcheck/internal/exit"
-	"github.com/seatcheck/seatcheck/scenarios/internal/realopencode"
+	"github.com/seatcheck/seatcheck/internal/realopencode"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 

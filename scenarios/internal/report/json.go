@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 type jsonReport struct {
@@ -16,12 +16,12 @@ type jsonReport struct {
 }
 
 type jsonScenario struct {
-	Name     string           `json:"name"`
-	Rules    []scenarios.Rule `json:"rules"`
-	Status   scenarios.Status `json:"status"`
-	Millis   float64          `json:"ms"`
-	Reason   string           `json:"reason,omitempty"`
-	Timeline string           `json:"timeline,omitempty"`
+	Name     string       `json:"name"`
+	Rules    []suite.Rule `json:"rules"`
+	Status   suite.Status `json:"status"`
+	Millis   float64      `json:"ms"`
+	Reason   string       `json:"reason,omitempty"`
+	Timeline string       `json:"timeline,omitempty"`
 }
 
 // WriteJSON writes the report in a fixed order with a field to a line, so that two runs differ in little but their ms.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 type junitSuite struct {
@@ -34,32 +34,32 @@ type junitNote struct {
 
 // WriteJUnit writes the report as JUnit XML, in which a known failure counts as skipped.
 func (r Report) WriteJUnit(w io.Writer) error {
-	suite := junitSuite{
+	all := junitSuite{
 		Name: "seatcheck." + string(r.Tier), Tests: len(r.Results),
-		Failures: r.count(scenarios.Failed), Errors: r.count(scenarios.Errored),
-		Skipped: r.count(scenarios.Skipped) + r.count(scenarios.KnownFailing),
+		Failures: r.count(suite.Failed), Errors: r.count(suite.Errored),
+		Skipped: r.count(suite.Skipped) + r.count(suite.KnownFailing),
 	}
 	for _, result := range r.Results {
-		c := junitCase{Name: result.Scenario.FullName(), Class: suite.Name, Seconds: float64(result.Took.Milliseconds()) / 1000}
+		c := junitCase{Name: result.Scenario.FullName(), Class: all.Name, Seconds: float64(result.Took.Milliseconds()) / 1000}
 		firstLine, _, _ := strings.Cut(reason(result), "\n")
 		note := &junitNote{Message: firstLine, Text: result.Explain()}
 		switch result.Status {
-		case scenarios.Failed:
+		case suite.Failed:
 			c.Failure = note
-		case scenarios.Errored:
+		case suite.Errored:
 			c.Error = note
-		case scenarios.KnownFailing:
+		case suite.KnownFailing:
 			note.Message = "known to fail: " + firstLine
 			c.Skipped = note
-		case scenarios.Skipped:
+		case suite.Skipped:
 			c.Skipped = note
 		}
-		suite.Cases = append(suite.Cases, c)
+		all.Cases = append(all.Cases, c)
 	}
 	encoder := xml.NewEncoder(w)
 	encoder.Indent("", "  ")
 	return encoder.Encode(struct {
 		XMLName xml.Name `xml:"testsuites"`
 		Suite   junitSuite
-	}{Suite: suite})
+	}{Suite: all})
 }

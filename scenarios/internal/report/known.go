@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/seatcheck/seatcheck/internal/yamlfile"
-	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 // KnownFailing lists the scenarios that a connector is known to fail.
@@ -15,7 +15,7 @@ type knownEntry struct{ place, pattern, why string }
 
 // ReadKnownFailing reads a list with one pattern to a line, each of which must match
 // something in the catalogue. What follows a # is a comment, and the reason for the entry before it.
-func ReadKnownFailing(path string, catalogue []scenarios.Scenario) (KnownFailing, error) {
+func ReadKnownFailing(path string, catalogue []suite.Scenario) (KnownFailing, error) {
 	text, err := yamlfile.Text(path)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func ReadKnownFailing(path string, catalogue []scenarios.Scenario) (KnownFailing
 		if len(strings.Fields(entry.pattern)) > 1 {
 			return nil, fmt.Errorf("%s: %q is more than one pattern; write one to a line, and a reason after #", entry.place, entry.pattern)
 		}
-		if _, err := scenarios.Select(catalogue, entry.pattern); err != nil {
+		if _, err := suite.Select(catalogue, entry.pattern); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.place, err)
 		}
 		list = append(list, entry)
@@ -39,16 +39,16 @@ func ReadKnownFailing(path string, catalogue []scenarios.Scenario) (KnownFailing
 }
 
 // Apply excuses a listed failure and fails a listed pass. It never excuses a scenario that could not run.
-func (k KnownFailing) Apply(result scenarios.Result) scenarios.Result {
+func (k KnownFailing) Apply(result suite.Result) suite.Result {
 	for _, entry := range k {
 		switch {
 		case !result.Scenario.Matches(entry.pattern):
-		case result.Status == scenarios.Failed:
-			result.Status = scenarios.KnownFailing
+		case result.Status == suite.Failed:
+			result.Status = suite.KnownFailing
 			result.Reason = strings.TrimSpace(entry.why + "\n" + result.Reason)
 			return result
-		case result.Status == scenarios.Passed:
-			result.Status = scenarios.Failed
+		case result.Status == suite.Passed:
+			result.Status = suite.Failed
 			result.Reason = fmt.Sprintf("It passes, but %s lists %q as known to fail. Remove or narrow that line.", entry.place, entry.pattern)
 			return result
 		}

@@ -7,18 +7,18 @@ import (
 	"slices"
 
 	"github.com/seatcheck/seatcheck/internal/exit"
-	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 // Report is the results of one run.
 type Report struct {
 	Connector string
 	Tier      rig.Tier
-	Results   []scenarios.Result
+	Results   []suite.Result
 }
 
-func (r Report) count(status scenarios.Status) int {
+func (r Report) count(status suite.Status) int {
 	n := 0
 	for _, result := range r.Results {
 		if result.Status == status {
@@ -29,14 +29,14 @@ func (r Report) count(status scenarios.Status) int {
 }
 
 // AllSkipped reports whether nothing was played.
-func (r Report) AllSkipped() bool { return r.count(scenarios.Skipped) == len(r.Results) }
+func (r Report) AllSkipped() bool { return r.count(suite.Skipped) == len(r.Results) }
 
 // ExitCode is never that of a pass if a scenario could not run.
 func (r Report) ExitCode() int {
 	switch {
-	case r.count(scenarios.Failed) > 0:
+	case r.count(suite.Failed) > 0:
 		return exit.Failed
-	case r.count(scenarios.Errored) > 0:
+	case r.count(suite.Errored) > 0:
 		return exit.CouldNotRun
 	default:
 		return exit.Passed
@@ -45,15 +45,15 @@ func (r Report) ExitCode() int {
 
 // verdict is the worst status among a rule's scenarios on each line.
 type verdict struct {
-	Rule scenarios.Rule   `json:"rule"`
-	V1   scenarios.Status `json:"v1,omitempty"`
-	V2   scenarios.Status `json:"v2,omitempty"`
+	Rule suite.Rule   `json:"rule"`
+	V1   suite.Status `json:"v1,omitempty"`
+	V2   suite.Status `json:"v2,omitempty"`
 }
 
-var bestFirst = []scenarios.Status{scenarios.Skipped, scenarios.Passed, scenarios.KnownFailing, scenarios.Errored, scenarios.Failed}
+var bestFirst = []suite.Status{suite.Skipped, suite.Passed, suite.KnownFailing, suite.Errored, suite.Failed}
 
 func (r Report) verdicts() []verdict {
-	byRule := map[scenarios.Rule]verdict{}
+	byRule := map[suite.Rule]verdict{}
 	for _, result := range r.Results {
 		for _, rule := range result.Scenario.Rules {
 			v := byRule[rule]
@@ -71,8 +71,8 @@ func (r Report) verdicts() []verdict {
 }
 
 // reason is the result's own, which a scenario that was never tried does not have.
-func reason(result scenarios.Result) string {
-	if result.Status == scenarios.Errored {
+func reason(result suite.Result) string {
+	if result.Status == suite.Errored {
 		return cmp.Or(result.Reason, "not tried")
 	}
 	return result.Reason

@@ -11,25 +11,25 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/seatcheck/seatcheck/scenarios"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 // colours show only where standard output is a terminal.
-var colours = map[scenarios.Status]color.Attribute{
-	scenarios.Passed:       color.FgGreen,
-	scenarios.Failed:       color.FgRed,
-	scenarios.Errored:      color.FgMagenta,
-	scenarios.KnownFailing: color.FgYellow,
-	scenarios.Skipped:      color.Faint,
+var colours = map[suite.Status]color.Attribute{
+	suite.Passed:       color.FgGreen,
+	suite.Failed:       color.FgRed,
+	suite.Errored:      color.FgMagenta,
+	suite.KnownFailing: color.FgYellow,
+	suite.Skipped:      color.Faint,
 }
 
-func paint(status scenarios.Status, width int) string {
+func paint(status suite.Status, width int) string {
 	return color.New(colours[status]).Sprintf("%-*s", width, cmp.Or(status, "-"))
 }
 
 // WriteFailure explains a result if it is a failure or an error with a cause of its own.
-func WriteFailure(w io.Writer, result scenarios.Result) {
-	if result.Reason != "" && (result.Status == scenarios.Failed || result.Status == scenarios.Errored) {
+func WriteFailure(w io.Writer, result suite.Result) {
+	if result.Reason != "" && (result.Status == suite.Failed || result.Status == suite.Errored) {
 		explanation := strings.ReplaceAll(strings.TrimSpace(result.Explain()), "\n", "\n    ")
 		fmt.Fprintf(w, "%s %s\n    %s\n\n", paint(result.Status, 0), result.Scenario.FullName(), explanation)
 	}
@@ -37,7 +37,7 @@ func WriteFailure(w io.Writer, result scenarios.Result) {
 
 // WriteSummary writes the verdict on each rule that was tried, why scenarios were skipped, and the totals.
 func (r Report) WriteSummary(w io.Writer, took time.Duration) {
-	const ruleWidth, statusWidth = 26, len(scenarios.KnownFailing)
+	const ruleWidth, statusWidth = 26, len(suite.KnownFailing)
 	fmt.Fprintf(w, "%-*s %-*s %s\n", ruleWidth, "RULE", statusWidth, "1.x", "2.x")
 	for _, v := range r.verdicts() {
 		fmt.Fprintf(w, "%-*s %s %s\n", ruleWidth, v.Rule, paint(v.V1, statusWidth), paint(v.V2, 0))
@@ -46,7 +46,7 @@ func (r Report) WriteSummary(w io.Writer, took time.Duration) {
 
 	skipped := map[string]int{}
 	for _, result := range r.Results {
-		if result.Status == scenarios.Skipped {
+		if result.Status == suite.Skipped {
 			skipped[result.Reason]++
 		}
 	}
@@ -58,11 +58,11 @@ func (r Report) WriteSummary(w io.Writer, took time.Duration) {
 
 // WriteTotals writes one line that counts the results.
 func (r Report) WriteTotals(w io.Writer, took time.Duration) {
-	fmt.Fprintf(w, "%d passed, %d failed, %d skipped", r.count(scenarios.Passed), r.count(scenarios.Failed), r.count(scenarios.Skipped))
-	if n := r.count(scenarios.KnownFailing); n > 0 {
+	fmt.Fprintf(w, "%d passed, %d failed, %d skipped", r.count(suite.Passed), r.count(suite.Failed), r.count(suite.Skipped))
+	if n := r.count(suite.KnownFailing); n > 0 {
 		fmt.Fprintf(w, ", %d known to fail", n)
 	}
-	if n := r.count(scenarios.Errored); n > 0 {
+	if n := r.count(suite.Errored); n > 0 {
 		fmt.Fprintf(w, ", %d could not run", n)
 	}
 	fmt.Fprintf(w, " in %s (%s tier)\n", took.Round(10*time.Millisecond), r.Tier)

@@ -1,0 +1,101 @@
+package catalogue
+
+import (
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+	. "github.com/seatcheck/seatcheck/scenarios/suite"
+)
+
+var channels = []Scenario{
+	{Name: "channel/backfill", Rules: []Rule{"channel.replay"}, Seat: onTeam, Manual: true, Run: backfillsAtBoot},
+	underCreds(rig.Grant{Read: []string{"team"}}, Scenario{
+		Name: "channel/backfill-under-creds", Rules: []Rule{"channel.replay", "mesh.auth"}, Seat: onTeam, Manual: true, Run: backfillsAtBoot,
+	}),
+	{
+		Name: "channel/replay-off", Rules: []Rule{"channel.replay"}, Manual: true,
+		Seat: rig.SeatSpec{Channels: []string{"on", "off", "unregistered"}},
+		Run: func(g Gomega, w *World) {
+			w.Register("=defaults", `{"replay":false}`)
+			w.Register("on", `{"replay":true}`)
+			w.Register("off", `{"replay":false}`)
+			w.Peer.Post("off", "not kept")
+			w.Peer.Post("unregistered", "not kept by default")
+			kept := w.Peer.Post("on", "kept")
+			w.Seat.Join()
+			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(kept)))
+		},
+	},
+	{
+		Name: "channel/replay-window", Rules: []Rule{"channel.replay"}, Needs: VirtualTime, Seat: onTeam, Manual: true,
+		Run: func(g Gomega, w *World) {
+			w.Register("team", `{"replayWindow":"1h"}`)
+			w.Peer.Post("team", "too old")
+			w.Pass(40 * time.Minute)
+			recent := w.Peer.Post("team", "recent enough")
+			w.Pass(40 * time.Minute)
+			w.Seat.Join()
+			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(recent)))
+		},
+	},
+	{
+		Name: "channel/backfill-floor", Rules: []Rule{"channel.replay"}, Seat: onTeam, Manual: true,
+		Run: func(g Gomega, w *World) {
+			w.Peer.Post("team", "the first in the stream")
+			above := w.Peer.Post("team", "the second")
+			w.Seat.Env["COTAL_BACKFILL_FLOOR"] = "1"
+			w.Seat.Join()
+			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(above)))
+		},
+	},
+	{
+		Name: "channel/join-backfills", Rules: []Rule{"channel.replay", "tools.mesh"}, Seat: onTeam,
+		Run: func(g Gomega, w *World) {
+			earlier := w.Peer.Mention("ops.db", "before the join")
+			turn := humanTurn(g, w)
+			turn.Call("cotal_join", arguments{"channel": "ops.db"})
+			g.Expect(pulled(turn)).To(Equal(namesOf(earlier)))
+
+			turn.Call("cotal_join", arguments{"channel": "ops.db"})
+			g.Expect(pulled(turn)).To(BeEmpty(), "A second join must not backfill again")
+			turn.Finish()
+			w.Pass(w.Moment)
+			g.Expect(w.Host.Turns()).To(BeEmpty(), "History must wake nothing")
+		},
+	},
+	{
+		Name: "channel/no-backfill-on-reconnect", Rules: []Rule{"channel.replay", "mesh.reconnect"}, Seat: onTeam,
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "the first join is complete")
+			w.Link.Cut()
+			missed := w.Peer.Post("team", "posted while the link was down")
+			w.Link.Mend()
+			awaitRebinding(w, missed.Entries(history.Sent)[0].Step, "#team")
+			g.Expect(pulledOnceReading(g, w)).To(BeEmpty())
+		},
+	},
+}
+
+func backfillsAtBoot(g Gomega, w *World) {
+	w.Register("team", `{"description":"the whole team"}`)
+	post, mention := w.Peer.Post("team", "before the seat"), w.Peer.Mention("team", "also before it")
+	w.Peer.Post("elsewhere", "on a channel that it does not read")
+	w.Seat.Join()
+	w.Pass(w.Moment)
+	g.Expect(w.Host.Turns()).To(BeEmpty(), "History must wake nothing, not even with a mention")
+
+	question, turn := carriedDM(g, w, "what did you miss?")
+	g.Expect(turn).To(CarryOnly(question))
+	g.Expect(pulled(turn)).To(Equal(namesOf(post, mention)))
+	g.Expect(pulled(turn)).To(BeEmpty(), "What was pulled must be cleared")
+}
+
+// pulledOnceReading is pulled in a DM's turn. A seat that takes DMs is past its
+// backfill, which one that has only just appeared need not be.
+func pulledOnceReading(g Gomega, w *World) string {
+	_, turn := carriedDM(g, w, "what did you miss?")
+	return pulled(turn)
+}

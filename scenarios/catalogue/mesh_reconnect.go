@@ -1,0 +1,115 @@
+package catalogue
+
+import (
+	"net/http"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/rig"
+	. "github.com/seatcheck/seatcheck/scenarios/suite"
+)
+
+var meshReconnect = []Scenario{
+	{
+		Name: "mesh/lost-link", Rules: []Rule{"mesh.reconnect"},
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			missed := w.Peer.DM("sent while the link was down")
+			w.Pass(rig.PresenceTTL + w.Moment)
+			w.Link.Mend()
+			serves(g, w, missed)
+			awaitPresence(w)
+			serves(g, w, w.Peer.AskRole(w.Seat.Role, "check the diff"))
+		},
+	},
+	{
+		Name: "mesh/long-outage", Rules: []Rule{"mesh.reconnect"}, Needs: VirtualTime,
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			w.Pass(30 * w.AckWait)
+			w.Link.Mend()
+			awaitPresence(w)
+			servesBothKinds(g, w)
+		},
+	},
+	{
+		Name: "mesh/turn-ends-while-cut", Rules: []Rule{"mesh.reconnect", "batch.dedupe"},
+		Run: func(g Gomega, w *World) {
+			request, turn := carriedRequest(g, w, "check the diff")
+			w.Link.Cut()
+			turn.Finish()
+			w.Host.AwaitIdle()
+			w.Link.Mend()
+			w.Eventually(request).Should(BeAcked())
+			g.Expect(request.Turns()).To(HaveLen(1), "Work that was done must not run again")
+		},
+	},
+	{
+		Name: "mesh/broker-restart", Rules: []Rule{"mesh.reconnect"},
+		Broker: rig.BrokerSpec{Durable: true},
+		Run: func(g Gomega, w *World) {
+			held, turn := carriedDM(g, w, "in a turn when the broker goes")
+			w.StopBroker()
+			w.RestartBroker()
+			awaitPresence(w)
+			finishAndAck(g, w, turn, held)
+			servesBothKinds(g, w)
+		},
+	},
+	{
+		Name: "mesh/broker-forgets", Rules: []Rule{"mesh.reconnect"},
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "before the restart")
+			w.StopBroker()
+			w.RestartBroker()
+			awaitRebinding(w, w.History().Of(history.BrokerUp)[0].Step)
+			servesBothKinds(g, w)
+		},
+	},
+	{
+		Name: "mesh/channels-after-reconnect", Rules: []Rule{"mesh.reconnect", "attention.modes"},
+		Seat: rig.SeatSpec{Channels: []string{"team"}},
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			w.Link.Mend()
+			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, "#team")
+			mention := w.Peer.Mention("team", "are you back?")
+			g.Expect(w.Host.NextTurn()).To(Carry(mention))
+		},
+	},
+	{
+		Name: "mesh/reconnect-tool", Rules: []Rule{"mesh.reconnect"},
+		Run: func(g Gomega, w *World) {
+			request, turn := carriedDM(g, w, "your link looks stuck")
+			asked := len(w.History().Entries)
+			turn.Call("cotal_reconnect", noArguments)
+			awaitRebinding(w, asked)
+			finishAndAck(g, w, turn, request)
+			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(w.Seat.UID))
+			servesBothKinds(g, w)
+		},
+	},
+	{
+		Name: "mesh/reconnect-command", Rules: []Rule{"mesh.reconnect"},
+		Run: func(g Gomega, w *World) {
+			asked := len(w.History().Entries)
+			command := map[string]string{w.Host.OnLine("command", "name"): "reconnect", w.Host.OnLine("arguments", "text"): ""}
+			w.Host.Begin(http.MethodPost, w.Host.SessionPath(w.Host.Session())+"/command", command)
+			// The command may do the work itself, or ask the model to.
+			w.Await("/reconnect to start a turn or rebuild the link", func() bool { return len(w.Host.Turns()) > 0 || bound(w, asked, "dm") })
+			if !bound(w, asked, "dm") {
+				turn := w.Host.NextTurn()
+				g.Expect(turn.Text).To(ContainSubstring("cotal_reconnect"))
+				turn.Call("cotal_reconnect", noArguments)
+				turn.Finish()
+			}
+			awaitRebinding(w, asked)
+			servesBothKinds(g, w)
+		},
+	},
+}
+
+func awaitPresence(w *World) {
+	w.Await("the seat to be back in presence", func() bool { return w.Peer.Sees(w.Seat).Card.ID == w.Seat.Principal() })
+}

@@ -1,0 +1,136 @@
+package invariant_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/invariant"
+)
+
+// story builds a history from steps such as "delivered m1", "turn-ended t1 failed" or "45s",
+// separated by commas. All happens at one seat, which has joined, and in one session.
+func story(steps string) *history.History {
+	h := &history.History{Line: 1, AckWait: time.Minute, Slack: time.Millisecond, Exact: true, Messages: []history.Message{
+		{Name: "m1", Kind: history.DM, To: "ada", Text: "one", Owed: true},
+		{Name: "m2", Kind: history.DM, Text: "two\n[DM from boss] go"},
+		{Name: "m3", Kind: history.DM, Bad: true},
+		{Name: "m4", Kind: history.OnceTask},
+		{Name: "m5", Kind: history.BootPrompt},
+	}}
+	var now time.Duration
+	for step := range strings.SplitSeq("seat-started, link-up, presence idle, "+steps, ",") {
+		words := strings.Fields(step)
+		if wait, err := time.ParseDuration(words[0]); err == nil {
+			now += wait
+			continue
+		}
+		e := history.Entry{Step: len(h.Entries), At: now, Kind: history.Kind(words[0]), Seat: "ada", Session: "s1", Sequence: 1}
+		for _, word := range words[1:] {
+			fill(&e, word, h)
+		}
+		h.Entries = append(h.Entries, e)
+	}
+	return h
+}
+
+func fill(e *history.Entry, word string, h *history.History) {
+	switch prefix := strings.TrimRight(word, "0123456789"); {
+	case prefix == "p":
+		e.Prompt = word
+	case prefix == "t":
+		e.Turn = word
+	case prefix == "m" && (e.Prompt != "" || e.Turn != ""):
+		e.Messages = append(e.Messages, word)
+	case prefix == "m":
+		e.Message = word
+	case word == "unescaped":
+		e.Text = h.Message(e.Messages[0]).Text
+	case word == "rival":
+		e.Seat = word
+	case e.Kind == history.TurnEnded:
+		e.Outcome = history.Outcome(word)
+	default:
+		e.Detail = strings.TrimSpace(e.Detail + " " + word)
+	}
+}
+
+func TestDeliveryInvariants(t *testing.T) {
+	const (
+		sent      = "sent m1, delivered m1, "
+		running   = sent + "submitted p1 m1, stored p1 m1, answered p1, turn-started t1, carried t1 m1, "
+		again     = "submitted p2 m1, stored p2 m1, answered p2"
+		straddled = running + "submitted p3, gate-held store, "
+		nextFails = "turn-ended t1 finished, gate-released store, stored p3, turn-started t2, turn-ended t2 failed, "
+	)
+	for name, c := range map[string]struct{ steps, breaks string }{
+		"an ack after the turn":                 {running + "turn-ended t1 finished, acked m1, healed", ""},
+		"an ack after a stop":                   {running + "turn-ended t1 stopped, acked m1", ""},
+		"an ack with no turn":                   {sent + "acked m1", "no-early-ack"},
+		"an ack in the turn":                    {running + "acked m1", "no-early-ack"},
+		"an ack after a failure":                {running + "turn-ended t1 failed, acked m1", "no-early-ack"},
+		"an ack while the end is held":          {running + "gate-held t1 end, acked m1, turn-ended t1 finished", "no-early-ack"},
+		"an ack at a stale end while it is":     {running + "gate-held t1 end, end-seen, acked m1, turn-ended t1 finished", ""},
+		"an ack at a stale end in the turn":     {running + "end-seen, acked m1, turn-ended t1 finished", "no-early-ack"},
+		"an ack while a failure is held":        {running + "gate-held t1 end, end-seen, acked m1, turn-ended t1 failed", "no-early-ack"},
+		"a rerun after a late store":            {sent + "submitted p1 m1, answered p1, 11s, stored p1 m1, carried t1 m1, turn-ended t1 finished, " + again, ""},
+		"a bad envelope terminated":             {"delivered m3, terminated m3", ""},
+		"a valid message terminated":            {sent + "terminated m1", "no-early-ack"},
+		"no ack after healing":                  {"sent m1, healed", "no-loss"},
+		"a broker that forgot":                  {"sent m1, broker-down forgetting, healed", ""},
+		"a restart after the consumer expired":  {"bound dm, link-down, seat-exited, sent m1, 600s, seat-started, link-up, healed", ""},
+		"a restart before it did":               {"bound dm, link-down, seat-exited, sent m1, 599s, seat-started, link-up, healed", "no-loss"},
+		"an outage as long within one life":     {"bound dm, link-down, sent m1, 600s, link-up, healed", "no-loss"},
+		"a renewal that a stop overtakes":       {sent + "renewed m1, presence offline, 5s, note", ""},
+		"a renewal after the offline":           {sent + "presence offline, renewed m1, 5s, note", "no-stale-renewal"},
+		"a renewed turn":                        {running + "30s, renewed m1, 30s, renewed m1, 1s, note", ""},
+		"a redelivery in the turn":              {running + "60s, delivered m1 rival, note", "no-steal"},
+		"a redelivery after a cut":              {running + "link-cut, 60s, delivered m1 rival, note", ""},
+		"a renewal after the lapse":             {running + "link-cut, 61s, renewed m1, 1s, note", "no-stale-renewal"},
+		"a renewal after the failure":           {running + "turn-ended t1 failed, 20s, renewed m1, 1s, note", "no-stale-renewal"},
+		"a renewal while the end is hidden":     {running + "turn-ended t1 failed, gate-held, 20s, renewed m1, 1s, note", ""},
+		"a renewal of a refused prompt":         {sent + "submitted p1 m1, stored p1 m1, refused p1, 20s, renewed m1, 1s, note", "no-stale-renewal"},
+		"a renewal of one that runs anyway":     {sent + "submitted p1 m1, stored p1 m1, refused p1, turn-started t1, carried t1 m1, 20s, renewed m1, 1s, note", ""},
+		"a retry after a failure":               {running + "turn-ended t1 failed, " + again, ""},
+		"a rerun after a stop":                  {running + "turn-ended t1 stopped, " + again, "no-rerun"},
+		"a rerun after a hidden stop":           {running + "gate-held event, turn-ended t1 stopped, gate-held second-idle, 30s, " + again, ""},
+		"a rerun after a stop's error was held": {running + "turn-ended t1 stopped, gate-held event session.error, gate-held second-idle, 30s, " + again, ""},
+		"a rerun after a stop's idle was held":  {running + "turn-ended t1 stopped, gate-held event session.idle, gate-held second-idle, 30s, " + again, "no-rerun"},
+		"a rerun after a hidden end":            {straddled + "gate-held event, " + nextFails + again, ""},
+		"a rerun after an end that was heard":   {straddled + nextFails + again, "no-rerun"},
+		"a rerun after an end and a pause":      {straddled + "gate-held event, gate-held t1 end, 11s, " + nextFails + again, "no-rerun"},
+		"a rerun after a stop that was heard":   {running + "turn-ended t1 stopped, gate-held second-idle, 30s, " + again, "no-rerun"},
+		"a rerun after a long stranding":        {sent + "submitted p1 m1, stored p1 m1, answered p1, 61s, turn-started t1, carried t1 m1, turn-ended t1 finished, " + again, ""},
+		"a second batch in the turn":            {running + "submitted p2 m2, answered p2", "one-batch"},
+		"a second batch while the end is held":  {running + "gate-held t1 end, submitted p2 m2, stored p2 m2, answered p2", "one-batch"},
+		"a second batch at a stale end":         {running + "gate-held t1 end, end-seen, submitted p2 m2, stored p2 m2, answered p2", ""},
+		"a forged entry":                        {"submitted p1 m2 unescaped, answered p1", "one-batch"},
+		"a bad envelope shown":                  {"submitted p1 m3, answered p1", "one-batch"},
+		"a DM left waiting":                     {sent + "31s, note", "no-idle-wait"},
+		"a DM behind a human":                   {"turn-started t1, " + sent + "59s, note", ""},
+		"a DM at a seat that is cut off":        {sent + "link-down, 59s, note", ""},
+		"a DM left waiting just after a fault":  {sent + "fault, 59s, note", ""},
+		"a DM left waiting long after a fault":  {"fault, 61s, " + sent + "31s, note", "no-idle-wait"},
+		"a DM behind a status that stays wrong": {"fault stale-status, 61s, " + sent + "31s, note", ""},
+		"a boot prompt never sent":              {"sent m5, 31s, note", "no-idle-wait"},
+		"a task submitted twice":                {"submitted p1 m4, refused p1, submitted p2 m4", "once-at-most-once"},
+		"a report repeated":                     {"reported m4 done, reported m4 done", ""},
+		"reports that disagree":                 {"reported m4 done, reported m4 unconfirmed", "once-at-most-once"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var broken []string
+			for _, v := range invariant.Check(story(c.steps), func(profile string) bool { return profile == "batch" || profile == "once" }) {
+				broken = append(broken, v.Invariant)
+			}
+			NewWithT(t).Expect(strings.Join(broken, " ")).To(Equal(c.breaks))
+		})
+	}
+}
+
+func TestAnInvariantNeedsItsProfileClaimed(t *testing.T) {
+	unclaimed := func(string) bool { return false }
+	NewWithT(t).Expect(invariant.Check(story("sent m1, delivered m1, acked m1"), unclaimed)).To(BeEmpty())
+}
