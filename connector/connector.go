@@ -4,11 +4,13 @@
 package connector
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
 	"net"
 
+	"github.com/seatcheck/seatcheck/connector/internal/launch"
 	"github.com/seatcheck/seatcheck/connector/internal/seat"
 	"github.com/seatcheck/seatcheck/connector/internal/settings"
 )
@@ -27,12 +29,13 @@ type (
 // ParseFlags reads the arguments that follow `seat spawn`.
 func ParseFlags(args []string) (Flags, error) { return settings.ParseFlags(args) }
 
-// Options are all that a seat gets from outside. OpenCode is required.
+// Options are all that a seat gets from outside.
 type Options struct {
 	// Env is the whole environment, as NAME=value. The process's own is never read.
 	Env   []string
 	Flags Flags
 
+	// OpenCode is by default the executable that the settings name, with its TUI unless they say headless.
 	OpenCode OpenCode
 	// Dial reaches the broker, OpenCode and mcpx. Listen opens the bridge and the
 	// control socket. They default to the machine's own network.
@@ -42,14 +45,27 @@ type Options struct {
 	// Stdout gets the [cotal-serve] line, and Stderr the [cotal-session] line.
 	// Either may be nil.
 	Stdout, Stderr io.Writer
-	// Logger defaults to text on Stderr.
+	// Logger defaults to text on Stderr, from Level up.
 	Logger *slog.Logger
+	Level  slog.Level
 }
 
 // Spawn runs a seat until it ends, and leaves nothing running. Cancelling ctx is a
 // clean stop, for which it returns nil.
 func Spawn(ctx context.Context, options Options) error {
 	options.fillDefaults()
+	if options.OpenCode != nil {
+		options.Logger = cmp.Or(options.Logger, slog.New(slog.NewTextHandler(options.Stderr, &slog.HandlerOptions{Level: options.Level})))
+		return spawn(ctx, options)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	launcher := launch.New(options.Stderr, options.Level, stop)
+	options.OpenCode, options.Stderr, options.Logger = processes{launcher}, launcher.Stderr(), cmp.Or(options.Logger, launcher.Logger())
+	return launcher.Outcome(spawn(ctx, options))
+}
+
+func spawn(ctx context.Context, options Options) error {
 	loaded, err := settings.Load(options.Env, options.Flags)
 	if err != nil {
 		return err
@@ -76,7 +92,15 @@ func (o *Options) fillDefaults() {
 	if o.Stderr == nil {
 		o.Stderr = io.Discard
 	}
-	if o.Logger == nil {
-		o.Logger = slog.New(slog.NewTextHandler(o.Stderr, nil))
+}
+
+// processes fits the launcher to the connector's interface.
+type processes struct{ *launch.Launcher }
+
+func (p processes) Start(ctx context.Context, s *settings.Settings, env []string) (Server, error) {
+	server, err := p.Launcher.Start(ctx, s, env)
+	if err != nil {
+		return nil, err
 	}
+	return server, nil
 }

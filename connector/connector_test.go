@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -171,4 +172,10 @@ func TestTheTUIDoesNotCoverWhatKeepsTheSeatFromJoining(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWithNoOpenCodeGivenTheSeatRunsTheOneThatItsSettingsName(t *testing.T) {
+	missing := filepath.Join(t.TempDir(), "not-installed")
+	err := connector.Spawn(t.Context(), connector.Options{Env: []string{"COTAL_NAME=ada", "COTAL_EVENTS=0", "COTAL_OPENCODE_HOME=" + t.TempDir(), "COTAL_OPENCODE_BIN=" + missing}})
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("cannot run OpenCode as %q", missing)))
 }

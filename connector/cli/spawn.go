@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"context"
 	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/seatcheck/seatcheck/connector"
-	"github.com/seatcheck/seatcheck/connector/internal/launch"
 	"github.com/seatcheck/seatcheck/connector/internal/settings"
 )
 
@@ -59,28 +57,9 @@ func seatCommand(flags func() settings.Flags) *cobra.Command {
 		if *verbose {
 			level = slog.LevelDebug
 		}
-		ctx, stop := context.WithCancel(command.Context())
-		defer stop()
-		launcher := launch.New(command.ErrOrStderr(), level, stop)
-		return launcher.Outcome(connector.Spawn(ctx, connector.Options{
-			Env:      os.Environ(),
-			Flags:    flags(),
-			Stdout:   command.OutOrStdout(),
-			Stderr:   launcher.Stderr(),
-			Logger:   launcher.Logger(),
-			OpenCode: processes{launcher},
-		}))
+		return connector.Spawn(command.Context(), connector.Options{
+			Env: os.Environ(), Flags: flags(), Stdout: command.OutOrStdout(), Stderr: command.ErrOrStderr(), Level: level,
+		})
 	}
 	return command
-}
-
-// processes fits the launcher to the connector's interface.
-type processes struct{ *launch.Launcher }
-
-func (p processes) Start(ctx context.Context, s *settings.Settings, env []string) (connector.Server, error) {
-	server, err := p.Launcher.Start(ctx, s, env)
-	if err != nil {
-		return nil, err
-	}
-	return server, nil
 }

@@ -128,13 +128,14 @@ type definition struct {
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema"`
 	Unlisted    bool            `json:"unlisted"`
+	Path        string          `json:"path"`
 	Fn          *int            `json:"fn"` // nil for a change to a built-in tool
 }
 
 func (s *scope) setTools(params struct{ Tools []definition }) {
 	var tools []plugin.Tool
 	for _, d := range params.Tools {
-		tool := plugin.Tool{Name: d.Name, Description: d.Description, Schema: d.Schema, Unlisted: d.Unlisted}
+		tool := plugin.Tool{Name: d.Name, Description: d.Description, Schema: d.Schema, Unlisted: d.Unlisted, Path: d.Path}
 		if d.Fn != nil {
 			tool.Execute = func(ctx context.Context, call plugin.Call) (plugin.Result, error) { return s.execute(ctx, *d.Fn, call) }
 		}

@@ -29,12 +29,16 @@ var unmodelled = []string{
 }
 
 // Main runs the command and returns its exit code.
-func Main(args []string) int {
+func Main(args []string) int { return Run(args, func(string, string) error { return nil }) }
+
+// Run is [Main] for a harness. Serve calls listening with its URL and password before it prints either.
+func Run(args []string, listening func(url, password string) error) int {
 	settings, err := loadSettings()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "fakeopencode:", err)
 		return exit.CouldNotRun
 	}
+	settings.listening = listening
 	root, likeOpenCode := rootCommand(settings), false
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		likeOpenCode = command.Name() != "install" && command.Name() != "ask"

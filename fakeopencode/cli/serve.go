@@ -108,7 +108,12 @@ func serveV1(s *settings, listener net.Listener, flags serveFlags, signals <-cha
 	if err != nil {
 		return err
 	}
-	if _, password := s.credentials(); password == "" {
+	_, password := s.credentials()
+	if err := s.listening(address(listener, flags.hostname), password); err != nil {
+		running.kill()
+		return err
+	}
+	if password == "" {
 		fmt.Println("Warning: OPENCODE_SERVER_PASSWORD is not set; server is unsecured.")
 	}
 	fmt.Println("opencode server listening on", address(listener, flags.hostname))
@@ -143,7 +148,12 @@ func serveV2(s *settings, listener net.Listener, flags serveFlags, signals chan 
 	if err != nil {
 		return err
 	}
-	if url := address(listener, flags.hostname); flags.stdio {
+	url := address(listener, flags.hostname)
+	if err := s.listening(url, options.Password); err != nil {
+		running.kill()
+		return err
+	}
+	if flags.stdio {
 		fmt.Printf("{\"url\":%q}\n", url)
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin) // an error ends the input too

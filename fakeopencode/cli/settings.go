@@ -25,8 +25,9 @@ type settings struct {
 	Script  string `json:"script,omitempty"`
 	Bun     string `json:"bun,omitempty"`
 
-	line int
-	pure bool
+	line      int
+	pure      bool
+	listening func(url, password string) error
 	// pluginOutput takes what plugins print, in place of stdout.
 	pluginOutput *os.File
 }

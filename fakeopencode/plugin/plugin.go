@@ -99,6 +99,8 @@ type Tool struct {
 	Schema json.RawMessage
 	// Unlisted is a 2.x tool without codemode:false: the model cannot call it directly.
 	Unlisted bool
+	// Path is what code mode calls an unlisted tool, if not Name: "namespace.name".
+	Path string
 	// Execute runs the tool. ctx ends when the turn is aborted. A tool without it only
 	// changes how the built-in tool of that name is offered.
 	Execute func(ctx context.Context, call Call) (Result, error)

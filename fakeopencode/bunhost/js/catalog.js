@@ -1,6 +1,6 @@
 // The tools and commands of 2.x plugins. They are what the plugins' transforms make of the built-in
 // ones, so every change runs the transforms of the directory again, and tells the fake the result.
-import { codeMode } from "./codemode.js";
+import { codeMode, pathOf } from "./codemode.js";
 import { decode, inputSchema } from "./schema.js";
 
 /**
@@ -132,7 +132,8 @@ function tool(scope, name, definition) {
   });
   const schema = scope.schemaOf(name, () => inputSchema(definition.input));
   const { description, options, execute } = definition;
-  return { name, description, schema, unlisted: options?.codemode !== false, fn: execute === runBuiltin ? null : fn };
+  const unlisted = options?.codemode !== false;
+  return { name, description, schema, unlisted, path: pathOf(definition), fn: execute === runBuiltin ? null : fn };
 }
 
 /** What a tool returned is not a result. */

@@ -4,6 +4,9 @@ import { place } from "./scope.js";
 
 const AsyncFunction = (async () => {}).constructor;
 
+/** @param {any} definition */
+export const pathOf = (definition) => [definition.options?.namespace, definition.name].filter(Boolean).join(".");
+
 /** @param {import("./scope.js").Scope} scope @param {import("./catalog.js").Entries} entries */
 export function codeMode(scope, entries) {
   const fn = scope.expose(async ({ Input: { code } }, { id }) => {
@@ -12,7 +15,7 @@ export function codeMode(scope, entries) {
     const tools = {};
     for (const [tool, { definition }] of entries) {
       if (!definition || definition.options?.codemode === false) continue;
-      const path = [definition.options?.namespace, definition.name].filter(Boolean).join(".");
+      const path = pathOf(definition);
       place(tools, path, async (input = {}) => {
         const call = { tool: path, status: "running", input: Object.keys(input).length > 0 ? input : undefined };
         toolCalls.push(call);

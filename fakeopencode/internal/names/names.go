@@ -34,3 +34,9 @@ func Events(line int) []string { return strings.Fields(read(line, "events")) }
 
 // Hooks are the hooks of a line that a gate can park.
 func Hooks(line int) []string { return strings.Fields(read(line, "hooks")) }
+
+// BuiltInPlugins are the ids of the plugins that 2.x lists before and after the user's.
+func BuiltInPlugins() (before, after []string) {
+	first, last, _ := strings.Cut(read(2, "plugins"), "*")
+	return strings.Fields(first), strings.Fields(last)
+}

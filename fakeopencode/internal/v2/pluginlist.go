@@ -1,8 +1,11 @@
 package v2
 
 import (
+	"slices"
+
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/internal/names"
 )
 
 type pluginInfo struct {
@@ -24,13 +27,17 @@ type pluginState struct {
 	Ref    string `json:"ref,omitempty"`
 }
 
-// listPlugins is empty until the location has loaded. OpenCode's own built-in plugins
-// are not listed.
+// listPlugins is empty until the location has loaded. Clients wait for it to fill,
+// so it names OpenCode's own plugins too, though the fake runs none of them.
 func (d *Dialect) listPlugins(_ *api.Call, in *engine.Instance) (any, error) {
 	if !in.Loaded() {
 		return []pluginInfo{}, nil
 	}
-	return api.List(in.Plugins, func(p *engine.Plugin) pluginInfo {
+	builtIn := func(id string) pluginInfo {
+		return pluginInfo{id, pluginSource{Type: "builtin"}, map[string]bool{"server": true}, pluginState{Status: "active"}}
+	}
+	before, after := names.BuiltInPlugins()
+	return slices.Concat(api.List(before, builtIn), api.List(in.Plugins, func(p *engine.Plugin) pluginInfo {
 		info := pluginInfo{p.ID, pluginSource{"sdk", p.Path, p.Package}, map[string]bool{"server": true}, pluginState{Status: "active"}}
 		if p.Path != "" {
 			info.Source.Type = "local"
@@ -41,5 +48,5 @@ func (d *Dialect) listPlugins(_ *api.Call, in *engine.Instance) (any, error) {
 			info.State = pluginState{"failed", p.Err.Error(), p.Ref}
 		}
 		return info
-	}), nil
+	}), api.List(after, builtIn)), nil
 }

@@ -1,6 +1,7 @@
 package v2
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/engine"
+	"github.com/seatcheck/seatcheck/fakeopencode/plugin"
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 )
 
@@ -45,7 +47,22 @@ func furnish(t *engine.Turn, request *script.Request) {
 	if at := slices.IndexFunc(request.Tools, func(tool script.Tool) bool { return tool.Name == "execute" }); at >= 0 {
 		execute := request.Tools[at]
 		request.Tools = append(slices.Delete(request.Tools, at, at+1), execute)
+		request.System = append(request.System, codeModeCatalog(t.Instance.Tools())...)
 	}
+}
+
+// codeModeCatalog tells the model of the tools that only execute reaches, if there are any.
+func codeModeCatalog(tools []plugin.Tool) []string {
+	var rows string
+	for _, tool := range tools {
+		if tool.Unlisted && tool.Execute != nil {
+			rows += fmt.Sprintf("\n- tools.%s(input) // %s", cmp.Or(tool.Path, tool.Name), tool.Description)
+		}
+	}
+	if rows == "" {
+		return nil
+	}
+	return []string{"# Code Mode\n\nCode that execute runs can call these tools:" + rows}
 }
 
 // Answering implements [engine.Dialect].

@@ -79,7 +79,8 @@ var v2Listings = []one{
 	}},
 	{Name: "v2/listing/builtin", Play: func(p *player) {
 		p.Get("/api/agent/explore")
-		p.Glance("/api/plugin", `{location}`)
+		awaitPlugins(p, "$WORK/project")
+		p.Glance("/api/plugin", `{location,"first":data.0,"ids":data.#.id}`)
 		for _, route := range []string{"skill", "integration"} {
 			p.Glance("/api/"+route, `{location,"some":[data.0].#}`)
 		}
