@@ -77,4 +77,6 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 )
 
+tool github.com/onsi/ginkgo/v2/ginkgo
+
 ignore ./node_modules

@@ -10,10 +10,6 @@ import (
 )
 
 func TestScenarios(t *testing.T) {
-	races, err := scenarios.Races("fixtures/races")
-	if err != nil {
-		t.Fatal(err)
-	}
-	specs.Declare(scenarios.Virtual(t), append(scenarios.Catalogue(), races...)...)
+	specs.Declare(scenarios.Virtual(t), append(scenarios.Catalogue(), scenarios.KeptRaces()...)...)
 	ginkgo.RunSpecs(t, "seatcheck")
 }

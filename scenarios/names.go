@@ -29,6 +29,7 @@ const (
 	Failed       = suite.Failed
 	Skipped      = suite.Skipped
 	KnownFailing = suite.KnownFailing
+	NotJudged    = suite.NotJudged
 	Errored      = suite.Errored
 )
 

@@ -49,7 +49,7 @@ func TestGeneratedRules(t *testing.T) {
 	}
 	page.WriteString(invariantsIntroduction)
 	for _, i := range invariant.All() {
-		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", i.ID, strings.Join(i.Profiles, ", "), i.Holds)
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", i.ID, strings.Join(i.Claims, ", "), i.Says)
 	}
 	testtools.Generated(t, "docs/rules.md", page.String())
 }

@@ -15,10 +15,13 @@ import (
 // Catalogue lists the built-in scenarios, each once for each of its lines.
 func Catalogue() []Scenario { return catalogue.All() }
 
+// KeptRaces lists the built-in races, each once for each of its lines.
+func KeptRaces() []Scenario { return catalogue.Races() }
+
 // Races turns race files, or folders of them, into scenarios.
 func Races(paths ...string) ([]Scenario, error) { return race.Scenarios(paths...) }
 
 // Virtual is the runner of the virtual tier: our connector and the fake in this process.
 func Virtual(t *testing.T) Runner {
-	return Runner{Tier: rig.Virtual, T: t, Subject: &inprocess.Subject{}, Connector: "seat"}
+	return Runner{Tier: rig.Virtual, T: t, Subject: &inprocess.Subject{}, Connector: "seat", Strict: true}
 }

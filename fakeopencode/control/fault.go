@@ -19,7 +19,7 @@ const (
 	AcceptedNotRun FaultName = "accepted-not-run"
 	// AnswerBeforeStore answers a prompt a tenth of a second before its hooks run.
 	AnswerBeforeStore FaultName = "answer-before-store"
-	// StaleStatus lists a session as busy after its turn, until its next turn ends.
+	// StaleStatus lists a session as busy after its turn, until its next turn ends or the fault is healed.
 	StaleStatus FaultName = "stale-status"
 	// LateSecondIdle sends a 1.x turn's second idle after the next prompt is stored.
 	LateSecondIdle FaultName = "late-second-idle"

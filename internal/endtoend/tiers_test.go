@@ -2,41 +2,36 @@ package endtoend_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
+	"time"
 
-	"github.com/seatcheck/seatcheck/internal/testtools"
+	. "github.com/onsi/gomega"
 )
 
 // TestProcessTier judges our connector as any other is judged, through its connector file.
 func TestProcessTier(t *testing.T) {
-	if testing.Short() || runtime.GOOS == "windows" {
-		t.Skip("the process tier takes a minute, and needs Linux or macOS")
+	needProcesses(t)
+	for _, rule := range passes(t, "run", "--connector", "fixtures/connectors/seat.yaml").Rules {
+		NewWithT(t).Expect([]string{rule.V1, rule.V2}).NotTo(ContainElement("skipped"), "seat.yaml must claim %s", rule.Rule)
 	}
-	testtools.Bun(t)
-	t.Setenv("PATH", filepath.Dir(testtools.Build(t, "seat"))+string(os.PathListSeparator)+os.Getenv("PATH"))
-	run(t, testtools.Build(t, "seatcheck"), "--tier", "process", "--connector", "fixtures/connectors/seat.yaml")
 }
 
-// run plays scenarios in a child process, as a broker in real time cannot share
-// a process with one in virtual time. The run must pass and leave no file behind.
-func run(tb testing.TB, seatcheck string, args ...string) {
-	tb.Helper()
-	// The test's own temporary folder has too long a name for the Unix sockets of a seat.
-	scratch, err := os.MkdirTemp("", "tier")
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer os.RemoveAll(scratch)
-
-	command := exec.CommandContext(tb.Context(), seatcheck, append([]string{"run"}, args...)...)
-	command.Dir, command.Env = testtools.Root(tb), append(os.Environ(), "TMPDIR="+scratch)
-	if output, err := command.CombinedOutput(); err != nil {
-		tb.Fatalf("%v\n%s", err, output)
-	}
-	if left, _ := os.ReadDir(scratch); len(left) > 0 {
-		tb.Errorf("the run left files behind: %v", left)
-	}
+func TestAKilledRunLeavesNothingWhileItsSeatIsDown(t *testing.T) {
+	needProcesses(t)
+	g := NewWithT(t)
+	command, scratch := seatcheck(t, "replay", "--tier", "process", writeFile(t, "down.yaml", "version: 1\nline: 2\nseat: [not-started]\nmoves:\n  - pass: 1h\n"))
+	g.Expect(command.Start()).To(Succeed())
+	// The probe's seat has a bin folder, and the race's, which never starts, has none.
+	var idle time.Time
+	g.Eventually(func() time.Duration {
+		seats, _ := filepath.Glob(filepath.Join(scratch, "*", "seat1"))
+		if started, _ := filepath.Glob(filepath.Join(scratch, "*", "seat1", "bin")); len(seats) == 0 || len(started) > 0 || idle.IsZero() {
+			idle = time.Now()
+		}
+		return time.Since(idle)
+	}, time.Minute).Should(BeNumerically(">", 200*time.Millisecond))
+	g.Expect(command.Process.Kill()).To(Succeed())
+	g.Expect(command.Wait()).NotTo(Succeed())
+	g.Eventually(os.ReadDir, time.Minute).WithArguments(scratch).Should(BeEmpty())
 }

@@ -3,9 +3,6 @@
 package endtoend_test
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -15,7 +12,6 @@ import (
 
 // BenchmarkWake times one scenario, set-up included, in the virtual tier and on real OpenCode.
 func BenchmarkWake(b *testing.B) {
-	seatcheck := testtools.Build(b, "seatcheck")
 	live := []string{
 		"--tier", "live",
 		"--opencode", testtools.OpenCode(b, fakeopencode.Version1),
@@ -26,8 +22,8 @@ func BenchmarkWake(b *testing.B) {
 			var virtualMS, liveMS []float64
 			for b.Loop() {
 				// Either figure is from a process that has played a scenario before, as the live tier's probe is one.
-				virtualMS = append(virtualMS, scenarioMS(b, seatcheck, line+"/batch/wake", "--repeat", "2"))
-				liveMS = append(liveMS, scenarioMS(b, seatcheck, append(live, line+"/batch/wake")...))
+				virtualMS = append(virtualMS, scenarioMS(b, line+"/batch/wake", "--repeat", "2"))
+				liveMS = append(liveMS, scenarioMS(b, append(live, line+"/batch/wake")...))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(virtualMS), "virtual-ms")
@@ -37,16 +33,9 @@ func BenchmarkWake(b *testing.B) {
 	}
 }
 
-func scenarioMS(b *testing.B, seatcheck string, args ...string) float64 {
+func scenarioMS(b *testing.B, args ...string) float64 {
 	b.Helper()
-	path := filepath.Join(b.TempDir(), "report.json")
-	run(b, seatcheck, append(args, "--json", path)...)
-	var report struct{ Scenarios []struct{ MS float64 } }
-	written, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(written, &report) != nil || len(report.Scenarios) != 1 {
-		b.Fatalf("expected a report of one scenario, got %s (%v)", written, err)
-	}
-	return report.Scenarios[0].MS
+	return passes(b, append([]string{"run"}, args...)...).Scenarios[0].MS
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

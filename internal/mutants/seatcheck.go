@@ -74,7 +74,7 @@ func (s seatcheck) run(ctx context.Context, tier rig.Tier, passing bool, pattern
 	err := s.report(ctx, &report, append([]string{"run", "--tier", string(tier)}, patterns...)...)
 	var matching []verdict
 	for _, v := range report.Scenarios {
-		if v.Status != suite.Skipped && passing == (v.Status == suite.Passed) {
+		if v.Status != suite.Skipped && v.Status != suite.NotJudged && passing == (v.Status == suite.Passed) {
 			matching = append(matching, v)
 		}
 	}

@@ -8,9 +8,7 @@ package sandbox
 
 import (
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -28,20 +26,6 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Terminal gives the program a terminal of its own. All its output then goes to Stdout.
 	Terminal bool
-}
-
-// Remove removes a scratch folder, with the folders that a program has made read-only, as Go does its module cache.
-func Remove(scratch string) error {
-	if os.RemoveAll(scratch) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(scratch, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) //nolint:gosec // a folder needs its x bit
-		}
-		return nil
-	})
-	return os.RemoveAll(scratch)
 }
 
 // drain copies a program's output, and slows down a flood, which would starve the other programs.

@@ -3,6 +3,7 @@ package blackbox
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,7 +35,8 @@ func (c *Connector) invocation(launch rig.Launch) (args, env []string, err error
 	}
 	words, declared := c.Commands[command]
 	if !declared && command != "spawn" {
-		return nil, nil, unsupported("needs commands." + command + " in the connector file")
+		reason := fmt.Sprintf("The connector file claims rules that are checked by running its %s command, but has no key commands.%[1]s.", command)
+		return nil, nil, &rig.Failure{Setup: true, Reason: reason + " Add the key, or take the claim out."}
 	}
 	args = slices.Concat(c.Command, words)
 

@@ -2,17 +2,12 @@ package blackbox
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -20,7 +15,6 @@ import (
 	fakecli "github.com/seatcheck/seatcheck/fakeopencode/cli"
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
-	"github.com/seatcheck/seatcheck/internal/exit"
 	"github.com/seatcheck/seatcheck/internal/sandbox"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
@@ -34,11 +28,13 @@ func init() {
 		return
 	}
 	rigURL, args := os.Args[2], os.Args[3:]
-	if err := announce(rigURL, args); err != nil {
-		fmt.Fprintln(os.Stderr, "opencode:", err)
-		os.Exit(exit.CouldNotRun)
-	}
-	os.Exit(fakecli.Main(args))
+	os.Exit(fakecli.Run(args, func(address, password string) error {
+		answer, err := http.PostForm(rigURL+announcePath, url.Values{"url": {address}, "password": {password}})
+		if err != nil {
+			return err
+		}
+		return answer.Body.Close()
+	}))
 }
 
 // installFake writes bin/opencode. Its gates and faults are in its script, so
@@ -59,62 +55,9 @@ func installFake(launch rig.Launch, bin, rigURL string) error {
 	return errors.Join(os.WriteFile(scriptPath, behaviour, 0o600), sandbox.WriteExecutable(filepath.Join(bin, "opencode"), wrapper))
 }
 
-// announce tells the rig where a server is about to listen, and with what password.
-func announce(rigURL string, args []string) error {
-	if !slices.Contains(args, "serve") {
-		return nil
-	}
-	var port string
-	for i, arg := range args {
-		if joined, found := strings.CutPrefix(arg, "--port="); found {
-			port = joined
-		} else if i > 0 && args[i-1] == "--port" {
-			port = arg
-		}
-	}
-	if port == "" || port == "0" {
-		return errors.New("the launch contract has the connector choose the port: opencode serve --port <n>")
-	}
-	answer, err := http.PostForm(rigURL+announcePath, url.Values{"port": {port}, "password": {os.Getenv("OPENCODE_SERVER_PASSWORD")}})
-	if err != nil {
-		return err
-	}
-	return answer.Body.Close()
-}
-
-// announcements hands the rig the first server of a seat's life.
-func announcements(life context.Context, hosted func(control.Control)) http.Handler {
-	var first sync.Once
+// announcements tells the rig of each server that a seat starts. Only one of them is its host.
+func announcements(hosted func(control.Control)) http.Handler {
 	return http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		first.Do(func() {
-			hosted(&startingFake{fakeopencode.Connect("http://127.0.0.1:"+r.FormValue("port"), r.FormValue("password")), life})
-		})
+		hosted(fakeopencode.Connect(r.FormValue("url"), r.FormValue("password")))
 	})
-}
-
-// startingFake controls a server that may not be listening yet.
-type startingFake struct {
-	control.Control
-	life context.Context
-}
-
-// awaitListening returns once the server answers, or will never.
-func (f *startingFake) awaitListening(ctx context.Context) {
-	const pause = 10 * time.Millisecond
-	for ctx.Err() == nil && f.life.Err() == nil {
-		if _, err := f.Parked(ctx); err == nil {
-			return
-		}
-		time.Sleep(pause)
-	}
-}
-
-func (f *startingFake) Follow(ctx context.Context, after int, each func(control.Entry)) error {
-	f.awaitListening(ctx)
-	return f.Control.Follow(ctx, after, each)
-}
-
-func (f *startingFake) Wait(ctx context.Context, match control.Match) (control.Parked, error) {
-	f.awaitListening(ctx)
-	return f.Control.Wait(ctx, match)
 }

@@ -87,23 +87,15 @@ func (c *Connector) checkLines(file *yamlfile.File) error {
 }
 
 func (c *Connector) checkClaims(file *yamlfile.File) error {
-	var (
-		profiles []string
-		problems []error
-	)
-	for _, rule := range suite.Rules() {
-		if !slices.Contains(profiles, rule.ID.Profile()) {
-			profiles = append(profiles, rule.ID.Profile())
-		}
-	}
+	var problems []error
 	for i, profile := range c.Profiles {
-		if !slices.Contains(profiles, profile) {
-			problems = append(problems, file.Errorf(fmt.Sprintf("$.profiles[%d]", i), "%q is not one of the profiles: %s", profile, strings.Join(profiles, ", ")))
+		if err := suite.CheckProfile(profile); err != nil {
+			problems = append(problems, file.Errorf(fmt.Sprintf("$.profiles[%d]", i), "%w", err))
 		}
 	}
 	for i, rule := range c.Extras {
-		if rule.Definition().Says == "" {
-			problems = append(problems, file.Errorf(fmt.Sprintf("$.extras[%d]", i), "no rule has the id %q; `seatcheck list` shows them", rule))
+		if err := suite.CheckRules(rule); err != nil {
+			problems = append(problems, file.Errorf(fmt.Sprintf("$.extras[%d]", i), "%w", err))
 		}
 	}
 	return errors.Join(problems...)

@@ -1,7 +1,6 @@
 package blackbox
 
 import (
-	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -21,24 +20,20 @@ const (
 )
 
 // prepareHost puts an opencode on the seat's PATH, and serves the rig's model to it.
-func (s *subject) prepareHost(ctx context.Context, launch rig.Launch, in folders) (closeHost func(), err error) {
+func (s *subject) prepareHost(launch rig.Launch, in folders) (closeHost func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	url := "http://" + listener.Addr().String()
-	ctx, cancel := context.WithCancel(ctx)
 	routes := http.NewServeMux()
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
-	closeHost = func() {
-		cancel()
-		_ = server.Close()
-	}
+	closeHost = func() { _ = server.Close() }
 
 	switch {
 	case s.real == nil:
 		routes.Handle(modelPath, script.Handler(launch.Model))
-		routes.Handle(announcePath, announcements(ctx, launch.Hosted))
+		routes.Handle(announcePath, announcements(launch.Hosted))
 		err = installFake(launch, in.bin, url)
 	case launch.Version != "" || len(launch.Gates)+len(launch.Faults) > 0:
 		err = unsupported("needs the fake's gates, faults or choice of version")

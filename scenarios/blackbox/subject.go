@@ -33,7 +33,7 @@ type subject struct {
 }
 
 // Start starts one seat.
-func (s *subject) Start(ctx context.Context, launch rig.Launch) (rig.Process, error) {
+func (s *subject) Start(_ context.Context, launch rig.Launch) (rig.Process, error) {
 	if !slices.Contains(s.lines, launch.Line) {
 		return nil, unsupported(fmt.Sprintf("needs OpenCode %d.x", launch.Line))
 	}
@@ -50,7 +50,7 @@ func (s *subject) Start(ctx context.Context, launch rig.Launch) (rig.Process, er
 			return nil, err
 		}
 	}
-	closeHost, err := s.prepareHost(ctx, launch, folders)
+	closeHost, err := s.prepareHost(launch, folders)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ var attentionModes = []Scenario{
 
 			dm, turn := carriedDM(g, w, "for you")
 			g.Expect(turn).To(CarryOnly(dm))
-			g.Expect(pulled(turn)).To(Equal(namesOf(ambient)), "cotal_inbox recalls what focus has dropped, and nothing older")
+			g.Expect(pulled(turn)).To(Equal(namesOf(ambient)), "cotal_inbox must recall what focus has dropped, and nothing older")
 		},
 	},
 	{
@@ -52,7 +52,7 @@ var attentionModes = []Scenario{
 			post := w.Peer.Post("team", "on a normal channel")
 			turn := w.Host.NextTurn()
 			g.Expect(turn).To(CarryOnly(post))
-			g.Expect(pulled(turn)).To(BeEmpty(), "what a muted channel drops is gone")
+			g.Expect(pulled(turn)).To(BeEmpty(), "cotal_inbox must not show what a muted channel has dropped")
 		},
 	},
 	{
@@ -73,7 +73,7 @@ var attentionModes = []Scenario{
 			chooseAttention(g, w, "focus")
 			w.Seat.Stop()
 			w.Seat.Join()
-			g.Expect(w.Peer.Sees(w.Seat).Attention).To(BeElementOf("open", ""))
+			g.Expect(w.Peer.Sees(w.Seat).Attention).To(BeElementOf("open", ""), "The attention in presence after a restart")
 			drives(g, w, w.Peer.Post("team", "for anyone"))
 		},
 	},
@@ -86,8 +86,8 @@ var attentionModes = []Scenario{
 
 			turn := humanTurn(g, w)
 			g.Expect(turn).NotTo(Carry(ambient))
-			g.Expect(pulled(turn)).To(Equal(namesOf(ambient)))
-			g.Expect(pulled(turn)).To(BeEmpty(), "cotal_inbox clears what it shows")
+			inboxShows(g, turn, ambient)
+			g.Expect(pulled(turn)).To(BeEmpty(), "cotal_inbox must clear what it shows")
 		},
 	},
 	{
@@ -96,7 +96,7 @@ var attentionModes = []Scenario{
 			turn := humanTurn(g, w)
 			dm := queued(g, w, w.Peer.DM("for the next turn"))
 			ambient := queued(g, w, w.Peer.Post("side", "for whoever looks"))
-			g.Expect(pulled(turn)).To(Equal(namesOf(ambient)))
+			inboxShows(g, turn, ambient)
 			staysHeld(g, w, dm)
 			turn.Finish()
 			drives(g, w, dm)
@@ -125,21 +125,23 @@ func chooseAttention(g Gomega, w *World, mode string) {
 
 func finishAndRest(w *World, turn *rig.Turn) {
 	turn.Finish()
-	showsAs(w, "idle")
+	w.Host.AwaitIdle()
+	hearsOf(w, "idle")
+	w.Rest()
 }
 
 // drives checks that the next turn carries these messages and no other, and finishes it.
 func drives(g Gomega, w *World, messages ...*rig.Message) {
 	turn := w.Host.NextTurn()
 	g.Expect(turn).To(CarryOnly(messages...))
-	w.Eventually(w.Seat.Status).Should(Equal("working"))
+	hearsOf(w, "working")
 	finishAndRest(w, turn)
 }
 
-// wakesNobody checks that posts reach the idle seat and start no turn. It returns the first.
+// wakesNobody checks that posts to the idle seat start no turn. It returns the first.
 func wakesNobody(g Gomega, w *World, posts ...*rig.Message) *rig.Message {
 	for _, post := range posts {
-		w.Eventually(post).Should(BeDelivered())
+		reaches(w, post)
 	}
 	noTurnFollows(g, w)
 	return posts[0]
@@ -147,7 +149,7 @@ func wakesNobody(g Gomega, w *World, posts ...*rig.Message) *rig.Message {
 
 func noTurnFollows(g Gomega, w *World) {
 	w.Pass(2 * w.Moment)
-	g.Expect(w.Host.Turns()).To(BeEmpty(), "nothing may start a turn here")
+	g.Expect(w.Host.Turns()).To(BeEmpty(), "Nothing may start a turn here")
 }
 
 var attentionWake = []Scenario{
@@ -157,8 +159,8 @@ var attentionWake = []Scenario{
 			chooseAttention(g, w, "focus")
 			mention := w.Peer.Mention("team", "for you")
 			turn := wakeTurn(g, w)
-			g.Expect(turn.Text).To(ContainSubstring("cotal_inbox"), "the wake says where to read the mention")
-			g.Expect(pulled(turn)).To(Equal(namesOf(mention)))
+			g.Expect(turn.Text).To(ContainSubstring("cotal_inbox"), "The wake must say where to read the mention")
+			inboxShows(g, turn, mention)
 			turn.Finish()
 			noTurnFollows(g, w)
 		},
@@ -172,7 +174,7 @@ var attentionWake = []Scenario{
 			busy.Finish()
 
 			turn := wakeTurn(g, w)
-			g.Expect(pulled(turn)).To(Equal(namesOf(first, second)))
+			inboxShows(g, turn, first, second)
 			turn.Finish()
 			noTurnFollows(g, w)
 		},
@@ -184,7 +186,7 @@ var attentionWake = []Scenario{
 			w.Seat.Join()
 			chooseAttention(g, w, "focus")
 			w.Peer.Mention("team", "cannot be recalled")
-			g.Expect(pulled(wakeTurn(g, w))).To(BeEmpty())
+			inboxShows(g, wakeTurn(g, w))
 		},
 	},
 	wakeOutlives("attention/wake-after-a-failed-submission", control.StageRequest),
@@ -193,7 +195,7 @@ var attentionWake = []Scenario{
 		Name: "attention/wake-during-a-failing-submission", Rules: []Rule{"attention.focus-wake"}, Needs: Fake, Seat: onTeam,
 		Run: func(g Gomega, w *World) {
 			chooseAttention(g, w, "focus")
-			submission := w.Host.HoldNext(control.StageRequest, control.AliasPrompt)
+			submission := holdNext(w, control.StageRequest)
 			w.Peer.DM("its submission fails")
 			submission.Await()
 			queued(g, w, w.Peer.Mention("team", "arrives meanwhile"))
@@ -208,7 +210,7 @@ var attentionWake = []Scenario{
 		},
 	},
 	{
-		Name: "attention/rearm", Rules: []Rule{"attention.rearm"}, Seat: onTeam,
+		Name: "attention/rearm", Rules: []Rule{"attention.rearm"}, Uses: []Rule{"attention.focus-wake"}, Seat: onTeam,
 		Run: func(g Gomega, w *World) {
 			chooseAttention(g, w, "focus")
 			w.Peer.Mention("team", "for you")
@@ -217,13 +219,13 @@ var attentionWake = []Scenario{
 			before := time.Now()
 			failing.Fail()
 			again := wakeTurn(g, w)
-			g.Expect(time.Since(before)).To(BeNumerically(">=", w.Moment/4), "the wake waits out a retry delay")
+			g.Expect(time.Since(before)).To(BeNumerically(">=", w.Moment/4), "The wake must wait out a retry delay")
 			again.Finish()
 			noTurnFollows(g, w)
 		},
 	},
 	{
-		Name: "attention/stopped-wake-is-spent", Rules: []Rule{"attention.rearm"}, Seat: onTeam,
+		Name: "attention/stopped-wake-is-spent", Rules: []Rule{"attention.rearm"}, Uses: []Rule{"attention.focus-wake"}, Seat: onTeam,
 		Run: func(g Gomega, w *World) {
 			chooseAttention(g, w, "focus")
 			w.Peer.Mention("team", "for you")

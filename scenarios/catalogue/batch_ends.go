@@ -19,7 +19,7 @@ var batchEnds = []Scenario{
 		Name: "batch/earlier-end", Rules: []Rule{"batch.own-end"}, Line: 2, Needs: Fake,
 		Run: func(g Gomega, w *World) {
 			handledDM(g, w, "an earlier turn")
-			start := w.Host.HoldNext(control.StageStart, "")
+			start := holdNext(w, control.StageStart)
 			dm := w.Peer.DM("stored, not started")
 			start.Await()
 			w.Host.ReplayEnd()
@@ -27,6 +27,26 @@ var batchEnds = []Scenario{
 
 			start.Open()
 			finishAndAck(g, w, w.Host.NextTurn(), dm)
+		},
+	},
+	{
+		Name: "batch/earlier-turn-ends", Rules: []Rule{"batch.own-end"}, Line: 2, Needs: Fake,
+		Run: func(g Gomega, w *World) {
+			events := w.Host.Hold(control.StageEvent, "")
+			unseen := turnWith(g, w, w.Host.Type("the seat has not heard of this turn"))
+			// A seat that learns of the turn in another way holds the DM back, and the end must not settle it then either.
+			dm := w.Peer.DM("submitted behind that turn")
+			w.Watch(3*w.Moment, func() bool { return len(dm.Entries(history.Stored)) > 0 })
+			events.Open()
+			hearsOf(w, "working")
+			unseen.Stop()
+			w.Await("the turn to end", func() bool { return len(w.Seat.Entries(history.TurnEnded)) > 0 })
+			staysHeld(g, w, dm)
+
+			// It may hold the batch until a later turn takes it in.
+			w.Host.Type("go on")
+			w.Host.FinishTurns()
+			w.Eventually(dm).Should(BeAcked())
 		},
 	},
 	{
@@ -57,7 +77,7 @@ var batchEnds = []Scenario{
 	{
 		Name: "batch/after-a-typed-turn", Rules: []Rule{"batch.carried"}, Needs: Fake,
 		Run: func(g Gomega, w *World) {
-			submission := w.Host.HoldNext(control.StageRequest, control.AliasPrompt)
+			submission := holdNext(w, control.StageRequest)
 			dm := w.Peer.DM("slow to arrive")
 			submission.Await()
 			humanTurn(g, w).Finish()
@@ -84,7 +104,7 @@ var batchEnds = []Scenario{
 			w.Host.Inject(control.Fault{Name: control.StreamGap})
 			turn.Finish()
 			w.Eventually(dm).Within(w.AckWait).Should(BeAcked())
-			g.Expect(dm.Turns()).To(HaveLen(1))
+			g.Expect(dm.Turns()).To(HaveLen(1), "%s must run once", dm)
 		},
 	},
 	{
@@ -126,7 +146,7 @@ func strandedBy(name string, end func(*rig.Turn)) Scenario {
 
 // overtakenByHuman has a typed prompt start a turn while a DM's submission is on its way, which then lands in that turn.
 func overtakenByHuman(g Gomega, w *World) (*rig.Message, *rig.Turn) {
-	submission := w.Host.HoldNext(control.StageRequest, control.AliasPrompt)
+	submission := holdNext(w, control.StageRequest)
 	dm := w.Peer.DM("slow to arrive")
 	submission.Await()
 	human := humanTurn(g, w)
@@ -144,6 +164,6 @@ func runsOnce(g Gomega, w *World, m *rig.Message) {
 			shown += strings.Count(message.Text, m.Text)
 		}
 	}
-	g.Expect(shown).To(Equal(1), "times that the model is shown %s", m)
+	g.Expect(shown).To(Equal(1), "The number of times that the model is shown %s", m)
 	finishAndAck(g, w, turn, m)
 }

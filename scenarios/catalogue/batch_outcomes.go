@@ -37,13 +37,13 @@ var batchOutcomes = []Scenario{
 			w.Eventually(func() []control.Entry { return w.Host.Journal(control.KindEvent) }).Should(
 				ContainElement(Or(HaveField("Name", "session.retry.scheduled"), HaveField("Data", ContainSubstring(`"retry"`)))), "The host must announce its next try")
 			w.Pass(w.Moment / 4)
-			g.Expect(dm).NotTo(BeAcked())
+			g.Expect(dm).NotTo(BeAcked(), "The host will try again")
 			w.Host.Interrupt("")
 			ackedForGood(g, w, dm)
 		},
 	},
 	{
-		Name: "batch/permission-rejected", Rules: []Rule{"batch.ack-at-end"}, Needs: Fake,
+		Name: "batch/permission-rejected", Rules: []Rule{"batch.cut-short"}, Needs: Fake,
 		Run: func(g Gomega, w *World) {
 			dm, turn := carriedDM(g, w, "clean up")
 			turn.Begin(script.Step{Permission: "env"})
@@ -53,22 +53,29 @@ var batchOutcomes = []Scenario{
 		},
 	},
 	{
-		Name: "batch/cut-by-length", Rules: []Rule{"batch.ack-at-end"},
+		Name: "batch/cut-by-length", Rules: []Rule{"batch.cut-short"}, Line: 1,
 		Run: func(g Gomega, w *World) {
 			dm, turn := carriedDM(g, w, "write a novel")
 			turn.CutShort()
-			if w.Line == 2 {
-				turn.Resume()
-				finishAndAck(g, w, turn, dm)
-			}
+			ackedForGood(g, w, dm)
+		},
+	},
+	{
+		// 2.x calls the model again.
+		Name: "batch/cut-by-length", Rules: []Rule{"batch.ack-at-end"}, Line: 2,
+		Run: func(g Gomega, w *World) {
+			dm, turn := carriedDM(g, w, "write a novel")
+			turn.CutShort()
+			turn.Resume()
+			finishAndAck(g, w, turn, dm)
 			ackedForGood(g, w, dm)
 		},
 	},
 	failsInTurn("batch/failed-turn", carriedDM),
 	failsInTurn("batch/failed-request", carriedRequest),
-	failsAt("batch/failed-submission", control.StageRequest, control.AliasPrompt, control.Fail),
-	failsAt("batch/lost-submission", control.StageRequest, control.AliasPrompt, control.Drop),
-	failsAt("batch/refused-prompt", control.StageStore, "", control.Fail),
+	failsAt("batch/failed-submission", control.StageRequest, control.Fail),
+	failsAt("batch/lost-submission", control.StageRequest, control.Drop),
+	failsAt("batch/refused-prompt", control.StageStore, control.Fail),
 	{
 		Name: "batch/seat-stops", Rules: []Rule{"batch.release"}, Slow: true,
 		Run: func(g Gomega, w *World) {
@@ -96,9 +103,9 @@ var batchOutcomes = []Scenario{
 				turn.Fail()
 				turn = w.Host.NextTurn()
 			}
-			g.Expect(dm).NotTo(BeRedelivered())
+			g.Expect(dm).NotTo(BeRedelivered(), "The seat itself must retry")
 			tries := dm.Turns()
-			g.Expect(tries).To(HaveLen(4))
+			g.Expect(tries).To(HaveLen(4), "The turns of %s", dm)
 			g.Expect(tries[1].At).To(BeNumerically(">", tries[0].At), "the first retry must wait")
 			g.Expect(tries[3].At-tries[2].At).To(BeNumerically(">", tries[1].At-tries[0].At), "the third retry must wait longer than the first")
 			finishAndAck(g, w, turn, dm)
@@ -134,11 +141,11 @@ func failsInTurn(name string, carried func(Gomega, *World, string) (*rig.Message
 }
 
 // failsAt lets a submission go wrong at one stage, before any turn.
-func failsAt(name string, stage control.Stage, operation string, verdict control.Verdict) Scenario {
+func failsAt(name string, stage control.Stage, verdict control.Verdict) Scenario {
 	return Scenario{
 		Name: name, Rules: []Rule{"batch.release"}, Slow: true, Needs: Fake,
 		Run: func(g Gomega, w *World) {
-			gate := w.Host.HoldNext(stage, operation)
+			gate := holdNext(w, stage)
 			request := w.Peer.AskRole(role, "this will not get through")
 			gate.Release(verdict)
 			comesBack(g, w, request)

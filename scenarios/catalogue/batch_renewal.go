@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -19,8 +20,8 @@ var batchRenewal = []Scenario{
 			busy := humanTurn(g, w)
 			batch := []*rig.Message{queued(g, w, w.Peer.DM("one")), queued(g, w, w.Peer.AskRole(role, "two"))}
 			busy.Finish()
-			turn := w.Host.NextTurn()
-			g.Expect(turn).To(Carry(batch...))
+			turn, left := turnWithSome(g, w, batch)
+			batch = slices.DeleteFunc(batch, func(m *rig.Message) bool { return slices.Contains(left, m) })
 
 			noneLapses(w, w.AckWait*3/2, batch...)
 			finishAndAck(g, w, turn, batch...)
@@ -51,13 +52,14 @@ var batchRenewal = []Scenario{
 			rival := w.Rival(role)
 			w.Link.Cut()
 			renewals := request.Renewals()
-			w.Eventually(rival.Received).Should(ConsistOf(request.Name))
+			w.Eventually(rival.Received).Should(ConsistOf(request.Name), "Another holder must get the request of a seat that is cut off")
 			w.Pass(w.Moment)
 
+			connections := len(w.Seat.Entries(history.LinkUp))
 			w.Link.Mend()
-			w.Await("the seat to reconnect", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 1 })
+			w.Await("the seat to reconnect", func() bool { return len(w.Seat.Entries(history.LinkUp)) > connections })
 			w.Pass(w.AckWait * 3 / 4)
-			g.Expect(request.Renewals()).To(HaveLen(len(renewals)), "the delivery is no longer the seat's to renew")
+			g.Expect(request.Renewals()).To(HaveLen(len(renewals)), "%s has lapsed, and is no longer the seat's to renew", request)
 		},
 	},
 }
@@ -69,7 +71,7 @@ func longTurn(name string, ackWaits time.Duration, needs Need) Scenario {
 			request, turn := carriedRequest(g, w, "check the diff")
 			rival := w.Rival(role)
 			noneLapses(w, ackWaits*w.AckWait, request)
-			g.Expect(rival.Received()).To(BeEmpty())
+			g.Expect(rival.Received()).To(BeEmpty(), "No other holder may get %s", request)
 			finishAndAck(g, w, turn, request)
 		},
 	}
@@ -78,9 +80,10 @@ func longTurn(name string, ackWaits time.Duration, needs Need) Scenario {
 // noneLapses lets time pass in an open turn, and checks that the broker delivers none of its batch again.
 func noneLapses(w *World, d time.Duration, batch ...*rig.Message) {
 	began := len(w.History().Entries)
-	w.Pass(d)
+	lapsed := func(m *rig.Message) bool { return last(m.Deliveries()).Step >= began }
+	w.Watch(d, func() bool { return slices.ContainsFunc(batch, lapsed) })
 	for _, m := range batch {
-		if last(m.Deliveries()).Step < began {
+		if !lapsed(m) {
 			continue
 		}
 		cause := "renewed it too late"
@@ -88,5 +91,11 @@ func noneLapses(w *World, d time.Duration, batch ...*rig.Message) {
 			cause = "never renewed it with an in-progress ack (+WPI)"
 		}
 		rig.Fail("Expected the seat to keep %s while its turn ran, but it %s, so the broker delivered it again after the ack wait of %s", m, cause, w.AckWait)
+	}
+	// The broker delivers nothing again to a seat that does not pull while it is busy.
+	for _, m := range batch {
+		if len(m.Renewals()) == 0 {
+			rig.Fail("Expected the seat to keep %s while its turn ran, but in %s it never renewed it with an in-progress ack (+WPI)", m, d)
+		}
 	}
 }

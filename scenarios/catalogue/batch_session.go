@@ -9,7 +9,10 @@ import (
 	. "github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
-const persona = "You review diffs, and you are brief."
+const (
+	persona    = "You review diffs, and you are brief."
+	bootPrompt = "introduce yourself"
+)
 
 var batchSession = []Scenario{
 	{
@@ -47,35 +50,43 @@ var batchSession = []Scenario{
 	subagent("batch/subagent-fails", (*rig.Turn).Fail),
 	{
 		Name: "batch/boot-prompt", Rules: []Rule{"batch.boot-prompt"},
-		Seat:   rig.SeatSpec{BootPrompt: "introduce yourself"},
+		Seat:   rig.SeatSpec{BootPrompt: bootPrompt},
 		Manual: true,
 		Run:    bootsFirst,
 	},
 	{
 		Name: "batch/boot-prompt-refused", Rules: []Rule{"batch.boot-prompt"}, Needs: Fake,
 		Seat: rig.SeatSpec{
-			BootPrompt: "introduce yourself",
+			BootPrompt: bootPrompt,
 			Faults:     []control.Fault{{Name: control.FailedRequest, On: control.AliasPrompt, Times: 2}},
 		},
 		Manual: true,
 		Run:    bootsFirst,
 	},
 	{
-		Name: "batch/boot-prompt-after-human", Rules: []Rule{"batch.boot-prompt"},
-		Seat:   rig.SeatSpec{BootPrompt: "introduce yourself"},
-		Manual: true,
+		Name: "batch/boot-prompt-after-human", Rules: []Rule{"batch.boot-prompt"}, Needs: Fake, Manual: true,
+		Seat: rig.SeatSpec{
+			BootPrompt: bootPrompt,
+			Gates:      []control.Gate{{Match: control.Match{Stage: control.StageRequest, Name: control.AliasPrompt, Text: bootPrompt}}},
+		},
 		Run: func(g Gomega, w *World) {
-			w.Link.Cut()
-			w.Seat.Start()
-			w.Host.Type("me first")
-			w.Host.NextTurn()
+			startsCutOff(w)
+			humanTurn(g, w)
+			// A seat that does not wait for its join has submitted by now. The host refuses that, and takes the next.
+			boot := w.Host.PresetGate(0)
+			if len(boot.Parked()) > 0 {
+				boot.Release(control.Fail)
+			}
+			boot.Open()
 			w.Link.Mend()
 			w.Seat.AwaitJoin()
 
 			w.Host.FinishTurns()
+			// Not every seat retries by the clock, but a message wakes any.
+			w.Peer.DM("are you there?")
 			w.Eventually(w.Seat.Boot).Should(BeCarried())
 			w.Pass(w.Moment)
-			g.Expect(w.Seat.Boot.Turns()).To(HaveLen(1))
+			g.Expect(w.Seat.Boot.Turns()).To(HaveLen(1), "The boot prompt must run once")
 		},
 	},
 	{
@@ -83,18 +94,18 @@ var batchSession = []Scenario{
 		Seat: rig.SeatSpec{Persona: persona},
 		Run: func(g Gomega, w *World) {
 			dm, turn := carriedDM(g, w, "first")
-			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "in the first request")
+			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "The system prompt of the first request")
 			turn.Environment()
-			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "after a tool call")
+			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "The system prompt after a tool call")
 			finishAndAck(g, w, turn, dm)
 
 			dm, turn = carriedDM(g, w, "second")
-			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "in a later turn")
+			g.Expect(turn.SystemPrompt()).To(ContainSubstring(persona), "The system prompt of a later turn")
 			finishAndAck(g, w, turn, dm)
 
 			w.Host.NewSession()
 			w.Host.Type("who are you?")
-			g.Expect(w.Host.NextTurn().SystemPrompt()).To(ContainSubstring(persona), "in a typed turn after /new")
+			g.Expect(w.Host.NextTurn().SystemPrompt()).To(ContainSubstring(persona), "The system prompt of a typed turn after /new")
 		},
 	},
 }
@@ -104,17 +115,19 @@ func subagent(name string, end func(*rig.Turn)) Scenario {
 		Name: name, Rules: []Rule{"batch.subagent"},
 		Run: func(g Gomega, w *World) {
 			dm, turn := carriedDM(g, w, "delegate this")
-			w.Eventually(w.Seat.Status).Should(Equal("working"))
-			writes := len(w.Seat.Entries(history.Presence))
+			hearsOf(w, "working")
+			writes, status := len(w.Seat.Entries(history.Presence)), w.Seat.Status()
 
 			end(turn.Subagent("look into it"))
 			turn.Resume()
 			staysHeld(g, w, dm)
-			g.Expect(w.Seat.Entries(history.Presence)[writes-1:]).To(HaveEach(HaveField("Detail", "working")))
+			for _, write := range w.Seat.Entries(history.Presence)[writes:] {
+				g.Expect(write.Detail).To(Equal(status), "The seat's status while the parent's turn is open")
+			}
 			finishAndAck(g, w, turn, dm)
 
 			_, next := carriedDM(g, w, "back in the parent")
-			g.Expect(next.Session).To(Equal(turn.Session))
+			g.Expect(next.Session).To(Equal(turn.Session), "The next batch must go to the parent's session")
 		},
 	}
 }

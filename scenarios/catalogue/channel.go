@@ -26,7 +26,7 @@ var channels = []Scenario{
 			w.Peer.Post("unregistered", "not kept by default")
 			kept := w.Peer.Post("on", "kept")
 			w.Seat.Join()
-			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(kept)))
+			inboxShows(g, readingTurn(g, w), kept)
 		},
 	},
 	{
@@ -38,7 +38,7 @@ var channels = []Scenario{
 			recent := w.Peer.Post("team", "recent enough")
 			w.Pass(40 * time.Minute)
 			w.Seat.Join()
-			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(recent)))
+			inboxShows(g, readingTurn(g, w), recent)
 		},
 	},
 	{
@@ -48,7 +48,7 @@ var channels = []Scenario{
 			above := w.Peer.Post("team", "the second")
 			w.Seat.Env["COTAL_BACKFILL_FLOOR"] = "1"
 			w.Seat.Join()
-			g.Expect(pulledOnceReading(g, w)).To(Equal(namesOf(above)))
+			inboxShows(g, readingTurn(g, w), above)
 		},
 	},
 	{
@@ -57,7 +57,7 @@ var channels = []Scenario{
 			earlier := w.Peer.Mention("ops.db", "before the join")
 			turn := humanTurn(g, w)
 			turn.Call("cotal_join", arguments{"channel": "ops.db"})
-			g.Expect(pulled(turn)).To(Equal(namesOf(earlier)))
+			inboxShows(g, turn, earlier)
 
 			turn.Call("cotal_join", arguments{"channel": "ops.db"})
 			g.Expect(pulled(turn)).To(BeEmpty(), "A second join must not backfill again")
@@ -67,14 +67,19 @@ var channels = []Scenario{
 		},
 	},
 	{
-		Name: "channel/no-backfill-on-reconnect", Rules: []Rule{"channel.replay", "mesh.reconnect"}, Seat: onTeam,
+		// A seat may read what it missed, or leave it.
+		Name: "channel/no-backfill-on-reconnect", Rules: []Rule{"channel.replay", "mesh.reconnect"}, Seat: onTeam, Manual: true,
 		Run: func(g Gomega, w *World) {
-			handledDM(g, w, "the first join is complete")
+			earlier := w.Peer.Post("team", "before the seat")
+			w.Seat.Join()
+			turn := readingTurn(g, w)
+			inboxShows(g, turn, earlier)
+			turn.Finish()
+
 			w.Link.Cut()
-			missed := w.Peer.Post("team", "posted while the link was down")
 			w.Link.Mend()
-			awaitRebinding(w, missed.Entries(history.Sent)[0].Step, "#team")
-			g.Expect(pulledOnceReading(g, w)).To(BeEmpty())
+			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, "#team")
+			g.Expect(pulled(readingTurn(g, w))).To(BeEmpty(), "cotal_inbox must not show the history again after a reconnect")
 		},
 	},
 }
@@ -89,13 +94,12 @@ func backfillsAtBoot(g Gomega, w *World) {
 
 	question, turn := carriedDM(g, w, "what did you miss?")
 	g.Expect(turn).To(CarryOnly(question))
-	g.Expect(pulled(turn)).To(Equal(namesOf(post, mention)))
+	inboxShows(g, turn, post, mention)
 	g.Expect(pulled(turn)).To(BeEmpty(), "What was pulled must be cleared")
 }
 
-// pulledOnceReading is pulled in a DM's turn. A seat that takes DMs is past its
-// backfill, which one that has only just appeared need not be.
-func pulledOnceReading(g Gomega, w *World) string {
+// readingTurn is a DM's turn. A seat that takes DMs is past its backfill, which one that has only just appeared need not be.
+func readingTurn(g Gomega, w *World) *rig.Turn {
 	_, turn := carriedDM(g, w, "what did you miss?")
-	return pulled(turn)
+	return turn
 }

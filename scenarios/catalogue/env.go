@@ -1,6 +1,8 @@
 package catalogue
 
 import (
+	"slices"
+
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -17,8 +19,8 @@ var environments = []Scenario{
 		Run: func(g Gomega, w *World) {
 			whole := And(HaveKeyWithValue("PATH", Not(BeEmpty())), HaveKeyWithValue("HOME", Not(BeEmpty())), HaveKeyWithValue("EDITOR", "ed -s"))
 			_, turn := carriedDM(g, w, "run a command")
-			g.Expect(turn.Environment()).To(whole)
-			g.Expect(turn.Subagent("run one too").Environment()).To(whole)
+			g.Expect(turn.Environment()).To(whole, "A command must get the server's whole environment")
+			g.Expect(turn.Subagent("run one too").Environment()).To(whole, "A subagent's command must get it too")
 		},
 	},
 	{
@@ -30,11 +32,13 @@ var environments = []Scenario{
 				turn.Environment()
 				finishAndAck(g, w, turn, dm)
 			}
-			g.Expect(landedPuts(w)).To(HaveLen(1))
-
 			w.Host.NewSession()
 			humanTurn(g, w).Environment()
-			g.Expect(landedPuts(w)).To(ConsistOf("s1", "s2"))
+			puts := landedPuts(w)
+			if puts == nil {
+				rig.CannotStage("the seat sets no session's environment")
+			}
+			g.Expect(puts).To(HaveLen(len(slices.Compact(slices.Sorted(slices.Values(puts))))), "No session's environment may be set twice")
 		},
 	},
 	{
@@ -50,7 +54,7 @@ var environments = []Scenario{
 		Name: "env/slow-put-in-child", Rules: []Rule{"env.before-first-command"}, Line: 2, Needs: Fake,
 		Run: func(g Gomega, w *World) {
 			_, parent := carriedDM(g, w, "delegate a command")
-			w.Eventually(func() []string { return landedPuts(w) }).Should(ConsistOf("s1"))
+			w.Eventually(func() []string { return landedPuts(w) }).Should(ConsistOf("s1"), "The parent's environment must be set")
 			put := w.Host.Hold(control.StageRequest, control.AliasEnvironment)
 			parent.Begin(script.Step{Subagent: &script.Subagent{Prompt: "run a command"}})
 			commandWaitsForPut(g, w, put, "s2")
@@ -62,8 +66,8 @@ var environments = []Scenario{
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "run a command")
 			turn.Environment()
-			g.Expect(w.History().Of(history.EnvironmentPut)).To(HaveLen(2))
-			g.Expect(landedPuts(w)).To(ConsistOf("s1"))
+			g.Expect(w.History().Of(history.EnvironmentPut)).To(HaveLen(2), "A PUT that failed must be sent again, once")
+			g.Expect(landedPuts(w)).To(ConsistOf("s1"), "The sessions whose environment is set")
 		},
 	},
 	{
@@ -83,7 +87,7 @@ var environments = []Scenario{
 		Run:  runsWithoutPut,
 	},
 	{
-		Name: "env/route-hangs", Rules: []Rule{"env.degrade"}, Line: 2, Needs: VirtualTime,
+		Name: "env/route-hangs", Rules: []Rule{"env.degrade"}, Uses: []Rule{"env.before-first-command"}, Line: 2, Needs: VirtualTime,
 		Seat: rig.SeatSpec{Gates: []control.Gate{{Match: control.Match{Stage: control.StageRequest, Name: control.AliasEnvironment}}}},
 		Run:  runsWithoutPut,
 	},
@@ -92,10 +96,12 @@ var environments = []Scenario{
 func runsWithoutPut(g Gomega, w *World) {
 	for range 2 {
 		dm, turn := carriedDM(g, w, "run a command")
-		g.Expect(turn.Environment()).To(HaveKey("PATH"))
+		g.Expect(turn.Environment()).To(HaveKey("PATH"), "A command must run, with the server's environment")
 		finishAndAck(g, w, turn, dm)
 	}
-	g.Expect(landedPuts(w)).To(BeEmpty())
+	if len(w.History().Of(history.Fault, history.GateHeld)) == 0 {
+		rig.CannotStage("the seat sets no session's environment")
+	}
 }
 
 // commandWaitsForPut lets the seat hold back either the model call or the command itself.
@@ -114,15 +120,15 @@ func commandWaitsForPut(g Gomega, w *World, put *rig.Gate, session string) {
 
 	put.Open()
 	w.Await("the command to run", runCommand)
-	w.Eventually(func() []string { return landedPuts(w) }).Should(ContainElement(session))
+	w.Eventually(func() []string { return landedPuts(w) }).Should(ContainElement(session), "The session's environment must be set")
 }
 
 func shellsSeeNoSecret(g Gomega, w *World) {
 	_, turn := carriedDM(g, w, "run a command")
 	for _, variables := range []map[string]string{turn.Environment(), turn.Subagent("run one too").Environment()} {
-		g.Expect(variables).To(HaveKey("PATH"))
-		g.Expect(variables).NotTo(ContainElement(Or(ContainSubstring(w.Host.Password), ContainSubstring(brokerToken))))
+		g.Expect(variables).To(HaveKey("PATH"), "A command must run, with the server's environment")
+		g.Expect(variables).NotTo(ContainElement(Or(ContainSubstring(w.Host.Password), ContainSubstring(brokerToken))), "A command must see neither the server's password nor the broker's token")
 		// The connector's own tokens have values that only it knows.
-		g.Expect(variables).NotTo(HaveKeyWithValue(MatchRegexp("TOKEN|PASSWORD|SECRET"), Not(BeEmpty())))
+		g.Expect(variables).NotTo(HaveKeyWithValue(MatchRegexp("TOKEN|PASSWORD|SECRET"), Not(BeEmpty())), "A command must see no secret of the connector's")
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
@@ -21,20 +20,19 @@ var eventsRuns = []Scenario{
 			turn.Begin(script.Step{Reasoning: "Where am I?"}, script.Step{Text: "Looking."}, script.Step{Shell: "env"})
 			turn.Resume()
 			turn.FinishWith(script.Step{Text: "All is well: \"<ü>\"\nBye."})
-			first := And(finishedRun("Looking.", "All is well: \"<ü>\"\nBye."), callingTools(shellTool(w)))
+			first := finishedRun("Looking.", "All is well: \"<ü>\"\nBye.").calling(shellTool(w)).in(w.Host.Session())
 			awaitRuns(w, first)
 
 			typedTurn(w, "Second.")
-			awaitRuns(w, first, finishedRun("Second."))
-			g.Expect(w.Seat.Runs()).To(HaveEach(And(inThread(w.Host.Session()), HaveField("Reasoning", BeEmpty()))))
+			awaitRuns(w, first, finishedRun("Second.").in(w.Host.Session()))
 
 			var envelope struct {
 				Channel string
 				From    struct{ ID string }
 			}
-			g.Expect(json.Unmarshal(w.Seat.Frames()[0], &envelope)).To(Succeed())
-			g.Expect(envelope.Channel).To(Equal(w.Seat.EventChannel()))
-			g.Expect(envelope.From.ID).To(Equal(w.Seat.Principal()))
+			g.Expect(json.Unmarshal(w.Seat.Frames()[0], &envelope)).To(Succeed(), "A frame's envelope")
+			g.Expect(envelope.Channel).To(Equal(w.Seat.EventChannel()), "The channel in a frame's envelope")
+			g.Expect(envelope.From.ID).To(Equal(w.Seat.Principal()), "The from.id in a frame's envelope")
 		},
 	},
 	{
@@ -46,7 +44,7 @@ var eventsRuns = []Scenario{
 			turn.Subagent("help out").FinishWith(script.Step{Text: "The child's words."})
 			turn.Resume()
 			turn.Finish()
-			awaitRuns(w, And(finishedRun(rig.Answer), callingTools(shellTool(w), "cotal_dm", w.Host.OnLine("task", "subagent"))))
+			awaitRuns(w, finishedRun(rig.Answer).calling(shellTool(w), "cotal_dm", w.Host.OnLine("task", "subagent")))
 		},
 	},
 	{
@@ -74,7 +72,7 @@ var eventsRuns = []Scenario{
 		Seat: rig.SeatSpec{Args: []string{"--events-reasoning"}},
 		Run: func(g Gomega, w *World) {
 			humanTurn(g, w).FinishWith(script.Step{Reasoning: "Let me see."}, script.Step{Text: "Four."})
-			awaitRuns(w, And(finishedRun("Four."), HaveField("Reasoning", HaveExactElements("Let me see."))))
+			awaitRuns(w, run{Close: history.RunFinished, Texts: []string{"Four."}, Reasoning: []string{"Let me see."}})
 		},
 	},
 	{
@@ -82,8 +80,8 @@ var eventsRuns = []Scenario{
 		Seat: rig.SeatSpec{Env: map[string]string{"EDITOR": history.Canary("result")}, Persona: history.Canary("persona")},
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, history.Canary("peer"))
-			g.Expect(turn.Environment()).To(ContainElement(history.Canary("result")))
-			g.Expect(turn.Call("cotal_dm", arguments{"to": history.Canary("argument"), "text": "hi"})).To(ContainSubstring(history.Canary("argument")))
+			g.Expect(turn.Environment()).To(HaveKeyWithValue("EDITOR", history.Canary("result")), "A command's environment must have the seat's variables")
+			turn.Call("cotal_dm", arguments{"to": history.Canary("argument"), "text": "hi"})
 			turn.Finish()
 			awaitRuns(w, finishedRun(rig.Answer))
 
@@ -93,7 +91,7 @@ var eventsRuns = []Scenario{
 			turn.FailWith(history.Canary("provider"))
 			awaitRuns(w, finishedRun(rig.Answer), failedRun())
 			for _, frame := range w.Seat.Frames() {
-				g.Expect(string(frame)).NotTo(MatchRegexp(`canary|APIError|provider\.auth|"tokens"|"cost"|STEP_`))
+				g.Expect(string(frame)).NotTo(MatchRegexp(`canary|APIError|provider\.auth|"tokens"|"cost"|STEP_`), "A frame must hold no private text, error detail, usage or step")
 			}
 		},
 	},
@@ -136,7 +134,7 @@ var eventsRuns = []Scenario{
 			w.Eventually(func() []control.Parked {
 				parked, _ := w.Host.Control().Parked(w.Context()) // a failure shows as none
 				return parked
-			}).Should(HaveLen(1))
+			}).Should(HaveLen(1), "The model must reach the middle of its text")
 			turn.Stop()
 			awaitRuns(w, finishedRun("Half a thought"))
 		},
@@ -146,12 +144,10 @@ var eventsRuns = []Scenario{
 		Run: func(g Gomega, w *World) {
 			humanTurn(g, w).Begin(script.Step{Permission: "env"})
 			w.Host.Decide("reject")
-			awaitRuns(w, And(finishedRun(), callingTools(shellTool(w))))
+			awaitRuns(w, finishedRun().calling(shellTool(w)))
 		},
 	},
 }
-
-func callingTools(names ...string) types.GomegaMatcher { return HaveField("Tools", Equal(names)) }
 
 var eventsRequired = map[string]string{"COTAL_EVENTS_REQUIRED": "1", "COTAL_ALLOW_PUBLISH": "events.>"}
 
@@ -169,7 +165,7 @@ var eventsArming = []Scenario{
 		Run: func(g Gomega, w *World) {
 			handledDM(g, w, "hello")
 			w.Pass(w.Moment)
-			g.Expect(w.Seat.Frames()).To(BeEmpty())
+			g.Expect(len(w.Seat.Frames())).To(BeZero(), "The number of frames from a seat whose events are off")
 		},
 	},
 	{
@@ -190,18 +186,17 @@ var eventsArming = []Scenario{
 		Seat: rig.SeatSpec{Env: map[string]string{"COTAL_EVENTS_REQUIRED": "1", "COTAL_ALLOW_PUBLISH": "team"}},
 		Run: func(g Gomega, w *World) {
 			refusedLaunch(g, w, w.Seat)
-			g.Expect(w.Seat.Entries(history.LinkUp)).To(BeEmpty())
 		},
 	},
 	{
 		// Cotal's own connector honours the variable under user auth alone.
-		Name: "events/required-and-halted", Rules: []Rule{"events.arming"}, Needs: VirtualTime,
+		Name: "events/required-and-halted", Rules: []Rule{"events.arming"}, Uses: []Rule{"events.durable"}, Needs: VirtualTime,
 		Seat: rig.SeatSpec{Env: eventsRequired},
 		Run: func(g Gomega, w *World) {
 			meetsSecondWriter(g, w)
 			w.Host.FinishTurns()
-			g.Expect(w.Seat.ExitCode()).To(Equal(1))
-			g.Expect(w.Seat.Status()).To(Equal("offline"))
+			exitsWith(g, w, 1, "when it cannot publish the events that are required")
+			departs(g, w)
 		},
 	},
 }

@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"bytes"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,7 +36,7 @@ var eventsDurable = []Scenario{
 		Run: func(_ Gomega, w *World) {
 			w.Link.LoseAnswers(w.Seat.IsFrame)
 			typedTurn(w, "Once.")
-			w.Eventually(w.Seat.Frames).Should(HaveLen(1))
+			w.Await("the first frame to be stored", func() bool { return len(w.Seat.Frames()) > 0 })
 			w.Link.Mend()
 			typedTurn(w, "Next.")
 			awaitRuns(w, finishedRun("Once."), finishedRun("Next."))
@@ -59,33 +60,35 @@ var eventsDurable = []Scenario{
 		},
 	},
 	{
-		Name: "events/stop-in-turn", Rules: []Rule{"events.durable"},
+		Name: "events/stop-in-turn", Rules: []Rule{"events.durable"}, Seat: controlled,
 		Run: func(g Gomega, w *World) {
 			turnThatSaid(g, w, "Cut off.")
-			g.Expect(w.Seat.Stop()).To(BeZero())
-			g.Expect(w.Seat.Runs()).To(HaveExactElements(failedRun("Cut off.")))
+			w.Seat.Leave()
+			exitsWith(g, w, 0, "after a clean stop")
+			awaitRuns(w, failedRun("Cut off."))
 		},
 	},
 	{
-		Name: "events/stop-with-cut-link", Rules: []Rule{"events.durable"},
+		Name: "events/stop-with-cut-link", Rules: []Rule{"events.durable"}, Seat: controlled,
 		Run: func(g Gomega, w *World) {
 			w.Link.Cut()
 			typedTurn(w, "Kept.")
-			g.Expect(w.Seat.Stop()).To(BeZero())
+			w.Seat.Leave()
+			exitsWith(g, w, 0, "after a clean stop")
 			w.Link.Mend()
 			w.Seat.Join()
 			awaitRuns(w, finishedRun("Kept."))
 		},
 	},
 	{
-		Name: "events/broker-forgets", Rules: []Rule{"events.durable", "mesh.reconnect"}, Needs: VirtualTime,
+		Name: "events/broker-forgets", Rules: []Rule{"events.durable", "mesh.recreate"}, Needs: VirtualTime,
 		Run: func(_ Gomega, w *World) {
 			typedTurn(w, "Forgotten.")
 			awaitRuns(w, finishedRun("Forgotten."))
 			w.StopBroker()
 			typedTurn(w, "Kept.")
 			w.RestartBroker()
-			w.Eventually(w.Seat.Frames).Should(ContainElement(ContainSubstring("Kept.")))
+			w.Await("the turn that ran during the outage to be published", func() bool { return bytes.Contains(slices.Concat(w.Seat.Frames()...), []byte("Kept.")) })
 		},
 	},
 	{
@@ -93,7 +96,7 @@ var eventsDurable = []Scenario{
 		Run: func(g Gomega, w *World) {
 			meetsSecondWriter(g, w)
 			w.Host.NextTurn().Finish()
-			w.Eventually(w.Seat.Output).Should(ContainSubstring("AG-UI emitter stopped"))
+			w.Eventually(w.Seat.Output).Should(ContainSubstring("AG-UI emitter stopped"), "The seat's log must say that its emitter has stopped")
 			w.Host.AwaitIdle()
 			handledDM(g, w, "the seat goes on")
 			frames := w.Seat.Frames()

@@ -19,7 +19,7 @@ var eventsOrder = []Scenario{
 			fresh := w.Host.NewSession()
 			w.Host.Type("start over")
 			w.Host.NextTurn().FinishWith(script.Step{Text: "New."})
-			runs := []any{And(finishedRun("Old."), inThread(old)), And(finishedRun("New."), inThread(fresh))}
+			runs := []run{finishedRun("Old.").in(old), finishedRun("New.").in(fresh)}
 			awaitRuns(w, runs...)
 
 			turn.Finish()
@@ -31,24 +31,25 @@ var eventsOrder = []Scenario{
 		Name: "events/new-sessions-in-a-row", Rules: []Rule{"events.threads"}, Needs: Fake,
 		Run: func(g Gomega, w *World) {
 			reads := w.Host.Hold(control.StageRequest, control.AliasMessages)
-			var runs []any
+			var runs []run
 			for _, text := range []string{"One.", "Two.", "Three."} {
-				turnThatSaid(g, w, text)
-				runs = append(runs, And(finishedRun(text), inThread(w.Host.Session())))
+				w.Host.Type("take your time")
+				turnPast(w, reads).Begin(script.Step{Text: text}, script.Step{Shell: "env"})
+				turnPast(w, reads)
+				runs = append(runs, finishedRun(text).in(w.Host.Session()))
 				w.Host.NewSession()
 				w.Host.NewSession()
 			}
 			reads.Open()
 			w.Host.Type("start over")
 			w.Host.NextTurn().Finish()
-			awaitRuns(w, append(runs, And(finishedRun(rig.Answer), inThread(w.Host.Session())))...)
+			awaitRuns(w, append(runs, finishedRun(rig.Answer).in(w.Host.Session()))...)
 		},
 	},
 	{
 		Name: "events/before-the-link", Rules: []Rule{"events.early"}, Manual: true,
 		Run: func(g Gomega, w *World) {
-			w.Link.Cut()
-			w.Seat.Start()
+			startsCutOff(w)
 			typedTurn(w, "Early.")
 			turn := turnThatSaid(g, w, "Still early.")
 			w.Link.Mend()
@@ -99,13 +100,13 @@ var eventsOrder = []Scenario{
 			turn := turnThatSaid(g, w, "First.")
 			reads := w.Host.Hold(control.StageRequest, control.AliasMessages)
 			turn.Finish()
-			reads.Await()
+			awaitRead(w, reads)
 			w.Host.AwaitIdle()
 			var typed []string
 			for range 3 {
 				prompt := w.Host.Type("one more")
 				typed = append(typed, prompt.Name)
-				w.Eventually(prompt.Submissions).Should(HaveLen(1))
+				w.Eventually(prompt.Submissions).Should(HaveLen(1), "The typed prompt must reach the host")
 				// A seat that lets the prompt through has it stored. One that holds it shows nothing.
 				w.Watch(w.Moment, func() bool { return len(prompt.Entries(history.Stored)) > 0 })
 			}
@@ -116,7 +117,7 @@ var eventsOrder = []Scenario{
 					carried = append(carried, call.Messages...)
 				}
 				return carried
-			}).Should(Equal(typed))
+			}).Should(Equal(typed), "The typed prompts must reach the model in order")
 		},
 	},
 	{
@@ -125,11 +126,24 @@ var eventsOrder = []Scenario{
 			w.Link.Lose(w.Seat.IsFrame)
 			typedTurn(w, "First.")
 			typedTurn(w, "Next.")
-			g.Expect(w.Seat.Frames()).To(BeEmpty())
+			g.Expect(len(w.Seat.Frames())).To(BeZero(), "The number of frames that got past the link")
 			w.Link.Mend()
 			awaitRuns(w, finishedRun("First."), finishedRun("Next."))
 		},
 	},
+}
+
+// awaitRead gives the seat time to read the session's messages after a turn. One that goes by events alone never does.
+func awaitRead(w *World, reads *rig.Gate) {
+	w.Watch(5*w.Moment, func() bool { return len(reads.Parked()) > 0 })
+}
+
+// turnPast returns the next model call while reads are held. A seat that waits for one before a model call gets its answers.
+func turnPast(w *World, reads *rig.Gate) *rig.Turn {
+	if !w.Watch(2*w.Moment, w.Host.HasNextTurn) {
+		reads.Open()
+	}
+	return w.Host.NextTurn()
 }
 
 // typedDuringClose ends a turn, and types while the seat's read of the session is held.
@@ -138,13 +152,10 @@ func typedDuringClose(g Gomega, w *World, end func(*rig.Turn)) {
 	turn := turnThatSaid(g, w, "First.")
 	reads := w.Host.Hold(control.StageRequest, control.AliasMessages)
 	end(turn)
-	reads.Await()
+	awaitRead(w, reads)
 	w.Host.AwaitIdle()
 	w.Host.Type("and now this")
-	if !w.Watch(w.Moment, func() bool { return len(w.Host.Turns()) > 0 }) {
-		reads.Open()
-	}
-	w.Host.NextTurn().FinishWith(script.Step{Text: "Next."})
+	turnPast(w, reads).FinishWith(script.Step{Text: "Next."})
 	w.Host.AwaitIdle()
 	reads.Open()
 }

@@ -42,7 +42,7 @@ var launchConfig = []Scenario{
 			before, _ := os.ReadFile(config)
 			opencode := w.Seat.Wrap(nil)
 			w.Seat.Join()
-			g.Expect(opencode.Await(rig.ForServer).Env["OPENCODE_CONFIG_CONTENT"]).To(MatchRegexp(`"plugins?"`))
+			g.Expect(opencode.Host(w.Seat).Env["OPENCODE_CONFIG_CONTENT"]).To(MatchRegexp(`"plugins?"`))
 			g.Expect(servedConfig(g, w)).To(ContainSubstring("operator-tools"), "The operator's MCP servers still apply.")
 
 			_, turn := carriedDM(g, w, "run something")
@@ -70,8 +70,8 @@ var launchConfig = []Scenario{
 				opencode := seat.Wrap(nil)
 				seat.Join()
 				database := filepath.Join(w.Seat.AgentDir(seat.Name), "opencode.db")
-				g.Expect(opencode.Await(rig.ForServer).Env).To(HaveKeyWithValue("OPENCODE_DB", database))
-				if w.Tier == rig.Live {
+				g.Expect(opencode.Host(seat).Env["OPENCODE_DB"]).To(Equal(database), "The server's OPENCODE_DB")
+				if !w.History().Exact { // The fake keeps no database.
 					g.Expect(database).To(BeARegularFile())
 				}
 				g.Expect(os.ReadDir(filepath.Join(seat.Dir, rig.ProjectFolder))).To(BeEmpty(), "Nothing is dropped into the project.")
@@ -120,7 +120,7 @@ var launchPassword = []Scenario{
 			for range 2 {
 				opencode := w.Seat.Wrap(nil)
 				w.Seat.Join()
-				password := opencode.Await(rig.ForServer).Env[passwordVariable]
+				password := opencode.Host(w.Seat).Env[passwordVariable]
 				g.Expect(password).To(And(MatchRegexp(`.{16}`), Not(Equal(last))), "Each launch mints a long password of its own.")
 				g.Expect(statusWith(w, password)).To(Equal(http.StatusOK))
 				g.Expect(w.Seat.CommandLines()).NotTo(ContainElement(ContainSubstring(password)))
@@ -135,7 +135,7 @@ var launchPassword = []Scenario{
 		Run: func(g Gomega, w *World) {
 			opencode, tui := joinWithTUI(g, w, "hold")
 			g.Expect(tui.Env).To(HaveKeyWithValue(passwordVariable, w.Host.Password))
-			g.Expect(append(tui.Args, opencode.Await(rig.ForServer).Args...)).NotTo(ContainElement(ContainSubstring(w.Host.Password)),
+			g.Expect(append(tui.Args, opencode.Host(w.Seat).Args...)).NotTo(ContainElement(ContainSubstring(w.Host.Password)),
 				"Any user of the machine can read a command line.")
 		},
 	},

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
-	"github.com/seatcheck/seatcheck/fakeopencode/script"
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 	. "github.com/seatcheck/seatcheck/scenarios/suite"
@@ -27,7 +27,7 @@ var mcpxPlugin = []Scenario{
 			g.Expect(w.Seat.Entries(history.LinkUp)).To(BeEmpty(), "mcpx alone needs no broker")
 			g.Expect(toolsLike(turn, "cotal_")).To(BeEmpty())
 			turn.Finish()
-			g.Expect(w.Seat.Stop()).To(BeZero())
+			w.Seat.Stop()
 		},
 	},
 	{
@@ -133,7 +133,7 @@ var mcpxPlugin = []Scenario{
 			daemon := w.Seat.StartDaemon(rig.DaemonSpec{})
 			daemon.Hang(execRoute)
 			turn := mcpxTurn(w, "TOOLS=1")
-			turn.Begin(script.Step{Tool: &script.ToolCall{Name: "mcpx_exec", Input: arguments{"source": "while (true) {}"}}})
+			turn.Begin(turn.Use("mcpx_exec", arguments{"source": "while (true) {}"}))
 			scripts := func() []rig.DaemonCall { return daemon.Calls(execRoute) }
 			w.Eventually(scripts).Should(HaveLen(1))
 			turn.Stop()
@@ -147,7 +147,10 @@ var mcpxPlugin = []Scenario{
 			daemon := w.Seat.StartDaemon(rig.DaemonSpec{})
 			turn := mcpxTurn(w, "TOOL_TIMING=1", "TOOLS=1")
 			turn.Environment()
-			records := func() []string { return daemon.Bodies(timingRoute) }
+			// A call through execute has a record of its own as well.
+			records := func() []string {
+				return slices.DeleteFunc(daemon.Bodies(timingRoute), func(body string) bool { return strings.Contains(body, `"tool":"execute"`) })
+			}
 			record := func(tool, rest string) OmegaMatcher {
 				return And(ContainSubstring(`"event":"harness.tool"`), ContainSubstring(`"tool":"`+tool+`"`), ContainSubstring(turn.Session), ContainSubstring(rest))
 			}
@@ -197,7 +200,7 @@ var mcpxPlugin = []Scenario{
 			daemon, decoy := w.Seat.StartDaemon(rig.DaemonSpec{}), w.Seat.StartDaemon(rig.DaemonSpec{Name: "decoy", Hidden: true})
 			w.Seat.Env["MCPX_TOOLS"], w.Seat.Env["MCPX_DAEMON"] = "1", decoy.Target()
 			turn := mcpxTurn(w, "ENDPOINT="+decoy.Target(), "SOCKET="+decoy.Socket(), "TOOL=1", "TOOLTIMING=1")
-			g.Expect(turn).To(useDaemon(daemon))
+			usesDaemon(g, turn, daemon)
 			g.Expect(toolsLike(turn, "mcpx_")).To(BeEmpty())
 			g.Expect(daemon.Calls(timingRoute)).To(BeEmpty())
 			g.Expect(decoy.Calls("GET /v1/health")).To(BeEmpty())

@@ -27,7 +27,7 @@ var mcpxDaemons = []Scenario{
 			w.Seat.Env["MCPX_ENDPOINT"], w.Seat.Env["MCPX_SOCKET"] = named.Target()+"/", local.Socket()
 			w.Seat.Env["MCPX_TRANSPORT_BEARER_TOKEN"] = token
 			turn := mcpxTurn(w, "TOOLS=1", searchAgain)
-			g.Expect(turn).To(useDaemon(named))
+			usesDaemon(g, turn, named)
 			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on named"))
 
 			named.Stop()
@@ -46,7 +46,7 @@ var mcpxDaemons = []Scenario{
 			g.Expect(os.WriteFile(filepath.Join(w.Seat.UseMcpx(), "daemon.json"), []byte("{"), 0o600)).To(Succeed())
 			stray := w.Seat.StartDaemon(rig.DaemonSpec{Name: "stray", Stray: true})
 			turn := mcpxTurn(w)
-			g.Expect(turn).To(useDaemon(stray))
+			usesDaemon(g, turn, stray)
 			g.Expect(toolsLike(turn, "mcpx_")).To(BeEmpty())
 		},
 	},
@@ -57,7 +57,7 @@ var mcpxDaemons = []Scenario{
 			oldest := w.Seat.StartDaemon(rig.DaemonSpec{Name: "oldest", Age: 2 * time.Hour})
 			newest.Answer("GET /v1/resolve", http.StatusNotFound, arguments{"error": "no such route"})
 			older.Resolves(oldest)
-			g.Expect(mcpxTurn(w)).To(useDaemon(oldest))
+			usesDaemon(g, mcpxTurn(w), oldest)
 			g.Expect(older.Calls("GET /v1/resolve")).To(ContainElement(HaveField("Query", HaveKeyWithValue("dir", ConsistOf(HaveSuffix(rig.ProjectFolder))))))
 		},
 	},
@@ -67,7 +67,7 @@ var mcpxDaemons = []Scenario{
 			twoDaemons(w)
 			local := w.Seat.StartDaemon(rig.DaemonSpec{Name: "local", Local: true, Age: 2 * time.Hour})
 			turn := mcpxTurn(w)
-			g.Expect(turn).To(useDaemon(local))
+			usesDaemon(g, turn, local)
 			g.Expect(toolsLike(turn, "mcpx_")).To(And(ContainElements(mcpxDaemonTools), Not(ContainElement("mcpx_exec"))))
 			g.Expect(turn.Call("mcpx_daemon_status", arguments{})).To(MatchRegexp(`(?s)\*.*0.*local\.sock.*1.*newest\.sock.*2.*older\.sock`))
 		},
@@ -77,12 +77,12 @@ var mcpxDaemons = []Scenario{
 		Run: func(g Gomega, w *World) {
 			first := w.Seat.StartDaemon(rig.DaemonSpec{Name: "first"})
 			turn := mcpxTurn(w, "TOOLS=1", searchAgain)
-			g.Expect(turn).To(useDaemon(first))
+			usesDaemon(g, turn, first)
 			first.Stop()
 			second := w.Seat.StartDaemon(rig.DaemonSpec{Name: "second"})
 			turn.Call("mcpx_exec", arguments{"source": "1"})
 			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on second"))
-			g.Expect(turn).To(useDaemon(second))
+			usesDaemon(g, turn, second)
 			if w.Line == 2 && w.History().Exact {
 				g.Expect(landedPuts(w)).To(HaveLen(2))
 			}
@@ -115,7 +115,7 @@ var mcpxDaemons = []Scenario{
 			g.Expect(ran).NotTo(BeAnExistingFile(), "An mcpx on PATH is not run unless it is named")
 			endMcpxSeat(w, turn)
 
-			g.Expect(mcpxTurn(w, "BIN=mcpx", "BIN_ARGS=--profile work")).To(useDaemon(hidden))
+			usesDaemon(g, mcpxTurn(w, "BIN=mcpx", "BIN_ARGS=--profile work"), hidden)
 			g.Expect(os.ReadFile(ran)).To(BeEquivalentTo("--profile work --json status\n"))
 		},
 	},
@@ -125,7 +125,7 @@ var mcpxDaemons = []Scenario{
 		Run: func(g Gomega, w *World) {
 			newest, older := twoDaemons(w)
 			turn := restartAfterChoosing(g, w, older, "indefinite", func() {})
-			g.Expect(turn).To(useDaemon(older))
+			usesDaemon(g, turn, older)
 			if file := filepath.Join(w.Seat.UseMcpx(), "opencode-daemons.json"); w.Line == 2 {
 				g.Expect(file).NotTo(BeAnExistingFile(), "2.x keeps the choice in plugin storage")
 			} else {
@@ -134,16 +134,16 @@ var mcpxDaemons = []Scenario{
 			g.Expect(turn.Call("mcpx_daemon_status", arguments{})).To(MatchRegexp(`(?s)newest\.sock.*\*.*older\.sock`))
 
 			turn.Call("mcpx_daemon_forget", arguments{})
-			g.Expect(turn).To(useDaemon(newest))
+			usesDaemon(g, turn, newest)
 			endMcpxSeat(w, turn)
-			g.Expect(mcpxTurn(w)).To(useDaemon(newest))
+			usesDaemon(g, mcpxTurn(w), newest)
 		},
 	},
 	{
 		Name: "mcpx/choice-for-session", Rules: []Rule{"mcpx.remember"}, Manual: true,
 		Run: func(g Gomega, w *World) {
 			newest, older := twoDaemons(w)
-			g.Expect(restartAfterChoosing(g, w, older, "session", func() {})).To(useDaemon(newest))
+			usesDaemon(g, restartAfterChoosing(g, w, older, "session", func() {}), newest)
 		},
 	},
 	{Name: "mcpx/choice-until-gone", Rules: []Rule{"mcpx.remember"}, Manual: true, Run: daemonComesBack("until-gone", false)},
@@ -155,7 +155,7 @@ var mcpxDaemons = []Scenario{
 			turn := mcpxTurn(w, "TOOLS=1")
 			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(MatchRegexp(`(?s)ran on newest.*newest.*2`), "A guess is named in a footer")
 			turn.Call("mcpx_daemon_select", arguments{"candidate": 2, "stopOthers": true})
-			g.Expect(turn).To(useDaemon(newest))
+			usesDaemon(g, turn, newest)
 			g.Expect(older.Calls("POST /v1/shutdown")).To(BeEmpty())
 
 			turn.Call("mcpx_daemon_select", arguments{"candidate": 1, "stopOthers": true})
@@ -183,7 +183,7 @@ func restartAfterChoosing(g Gomega, w *World, second *rig.Daemon, remember strin
 	w.Seat.Env["OPENCODE_DB"] = filepath.Join(w.Seat.Dir, "opencode.db")
 	turn := mcpxTurn(w, "TOOLS=1")
 	turn.Call("mcpx_daemon_select", arguments{"candidate": 1, "remember": remember})
-	g.Expect(turn).To(useDaemon(second))
+	usesDaemon(g, turn, second)
 	endMcpxSeat(w, turn)
 	meanwhile()
 	return mcpxTurn(w)
@@ -194,14 +194,14 @@ func daemonComesBack(remember string, chosenAgain bool) func(Gomega, *World) {
 	return func(g Gomega, w *World) {
 		newest, older := twoDaemons(w)
 		turn := restartAfterChoosing(g, w, older, remember, older.Stop)
-		g.Expect(turn).To(useDaemon(newest))
+		usesDaemon(g, turn, newest)
 		endMcpxSeat(w, turn)
 
 		older.Start()
 		if chosenAgain {
-			g.Expect(mcpxTurn(w)).To(useDaemon(older))
+			usesDaemon(g, mcpxTurn(w), older)
 		} else {
-			g.Expect(mcpxTurn(w)).To(useDaemon(newest))
+			usesDaemon(g, mcpxTurn(w), newest)
 		}
 	}
 }

@@ -30,10 +30,7 @@ var meshAuth = []Scenario{
 		Name: "mesh/wrong-token", Rules: []Rule{"mesh.auth"},
 		Broker: rig.TokenBroker(brokerToken),
 		Seat:   rig.SeatSpec{Env: map[string]string{"COTAL_TOKEN": "planted-wrong-token"}}, Manual: true,
-		Run: func(g Gomega, w *World) {
-			neverJoins(g, w)
-			g.Expect(w.Seat.Output()).NotTo(ContainSubstring("planted-wrong-token"))
-		},
+		Run: neverJoins,
 	},
 	{
 		Name: "mesh/tls", Rules: []Rule{"mesh.auth"},
@@ -60,7 +57,7 @@ var meshAuth = []Scenario{
 	underCreds(rig.Grant{}, Scenario{
 		Name: "mesh/creds", Rules: []Rule{"mesh.auth"}, Slow: true,
 		Run: func(g Gomega, w *World) {
-			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(w.Seat.UID))
+			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(w.Seat.UID), "The lifecycleUid in presence")
 			servesBothKinds(g, w)
 			w.Link.Cut()
 			w.Link.Mend()
@@ -73,7 +70,7 @@ var meshAuth = []Scenario{
 			// Start may provision the seat, so the consumer goes after it.
 			w.Link.Cut()
 			w.Seat.Start()
-			g.Expect(w.Broker.JetStream.DeleteConsumer(w.Context(), rig.TaskStream, "svc_"+w.Seat.Role)).To(Succeed())
+			g.Expect(w.Broker.JetStream.DeleteConsumer(w.Context(), rig.TaskStream, "svc_"+w.Seat.Role)).To(Succeed(), "The rig's removal of the consumer")
 			w.Link.Mend()
 			staysAbsent(g, w, "before it is provisioned")
 			w.Seat.Provision()

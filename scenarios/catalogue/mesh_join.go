@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/gomega"
@@ -17,13 +18,13 @@ var meshJoin = []Scenario{
 		Seat: rig.SeatSpec{Channels: []string{"ops"}},
 		Run: func(g Gomega, w *World) {
 			appeared := w.Seat.Entries(history.Presence)[0]
-			g.Expect(w.Seat.Entries(history.Bound)).To(
-				ContainElement(And(HaveField("Detail", "#ops"), HaveField("Step", BeNumerically("<", appeared.Step)))),
-				"the seat must subscribe to its channel before it appears")
+			subscribed := func(e history.Entry) bool { return reads(e, "#ops") && e.Step < appeared.Step }
+			g.Expect(slices.ContainsFunc(w.Seat.Entries(history.Bound), subscribed)).
+				To(BeTrue(), "The seat must subscribe to %s.chat.*.*.ops before it appears in presence", rig.Prefix)
 
-			w.Eventually(func() string { return w.Peer.Sees(w.Seat).Card.ID }).Should(Equal(w.Seat.Principal()))
+			w.Eventually(func() string { return w.Peer.Sees(w.Seat).Card.ID }).Should(Equal(w.Seat.Principal()), "The card.id in presence")
 			card := w.Peer.Sees(w.Seat).Card
-			g.Expect([]string{card.Name, card.Role, card.Kind}).To(Equal([]string{w.Seat.Name, role, "agent"}))
+			g.Expect([]string{card.Name, card.Role, card.Kind}).To(Equal([]string{w.Seat.Name, role, "agent"}), "The name, role and kind in presence")
 			handledDM(g, w, "welcome")
 		},
 	},
@@ -34,9 +35,9 @@ var meshJoin = []Scenario{
 		Run: func(g Gomega, w *World) {
 			w.Link.Cut()
 			w.Seat.Start()
-			w.Await("the host to start", w.Host.Serving)
+			triesBroker(w)
 			w.Pass(5 * w.Moment)
-			g.Expect(w.Seat.Running()).To(BeTrue(), "the seat must keep trying the broker")
+			g.Expect(w.Seat.Running()).To(BeTrue(), "The seat must keep trying a broker that is down")
 
 			w.Link.Mend()
 			w.Seat.AwaitJoin()
@@ -65,7 +66,7 @@ var meshJoin = []Scenario{
 			for _, letter := range []rig.Letter{{Kind: history.DM}, {Kind: history.RoleRequest, To: role}} {
 				letter.Text = "this one is fine"
 				good := w.Peer.Send(letter)
-				w.Eventually(good).Within(w.AckWait/2).Should(BeCarried(), "a bad envelope must not hold up a later message")
+				w.Eventually(good).Within(w.AckWait/2).Should(BeCarried(), "A bad envelope must not hold up a later message")
 				servesOnly(g, w, good)
 			}
 
@@ -77,7 +78,9 @@ var meshJoin = []Scenario{
 				}
 			}
 			w.Pass(w.Moment)
-			g.Expect(bad).NotTo(ContainElement(BeCarried()))
+			for _, m := range bad {
+				g.Expect(m).NotTo(BeCarried(), "It is a bad envelope")
+			}
 		},
 	},
 	{

@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"fmt"
 	"net/http"
 
 	. "github.com/onsi/gomega"
@@ -24,7 +25,7 @@ var meshReconnect = []Scenario{
 		},
 	},
 	{
-		Name: "mesh/long-outage", Rules: []Rule{"mesh.reconnect"}, Needs: VirtualTime,
+		Name: "mesh/long-outage", Rules: []Rule{"mesh.recreate"}, Needs: VirtualTime,
 		Run: func(g Gomega, w *World) {
 			w.Link.Cut()
 			w.Pass(30 * w.AckWait)
@@ -58,7 +59,7 @@ var meshReconnect = []Scenario{
 		},
 	},
 	{
-		Name: "mesh/broker-forgets", Rules: []Rule{"mesh.reconnect"},
+		Name: "mesh/broker-forgets", Rules: []Rule{"mesh.recreate"},
 		Run: func(g Gomega, w *World) {
 			handledDM(g, w, "before the restart")
 			w.StopBroker()
@@ -83,10 +84,12 @@ var meshReconnect = []Scenario{
 		Run: func(g Gomega, w *World) {
 			request, turn := carriedDM(g, w, "your link looks stuck")
 			asked := len(w.History().Entries)
-			turn.Call("cotal_reconnect", noArguments)
-			awaitRebinding(w, asked)
+			before := w.Peer.Sees(w.Seat)
+			callsReconnect(g, w, turn, asked)
 			finishAndAck(g, w, turn, request)
-			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(w.Seat.UID))
+			awaitRebinding(w, asked)
+			awaitPresence(w)
+			g.Expect(w.Peer.Sees(w.Seat).LifecycleUID).To(Equal(before.LifecycleUID), "The lifecycleUid in presence, after the reconnect")
 			servesBothKinds(g, w)
 		},
 	},
@@ -100,14 +103,23 @@ var meshReconnect = []Scenario{
 			w.Await("/reconnect to start a turn or rebuild the link", func() bool { return len(w.Host.Turns()) > 0 || bound(w, asked, "dm") })
 			if !bound(w, asked, "dm") {
 				turn := w.Host.NextTurn()
-				g.Expect(turn.Text).To(ContainSubstring("cotal_reconnect"))
-				turn.Call("cotal_reconnect", noArguments)
+				g.Expect(turn.Text).To(ContainSubstring("cotal_reconnect"), "The prompt of /reconnect must name the tool")
+				callsReconnect(g, w, turn, asked)
 				turn.Finish()
 			}
 			awaitRebinding(w, asked)
 			servesBothKinds(g, w)
 		},
 	},
+}
+
+// callsReconnect has the model call the tool, and waits for a connection that was made after a step.
+func callsReconnect(g Gomega, w *World, turn *rig.Turn, step int) {
+	offers(g, turn, "cotal_reconnect")
+	result := turn.Call("cotal_reconnect", noArguments)
+	w.Await(fmt.Sprintf("a new connection to the broker after cotal_reconnect said %.80q", result), func() bool {
+		return last(w.Seat.Entries(history.LinkUp)).Step >= step
+	})
 }
 
 func awaitPresence(w *World) {

@@ -88,7 +88,7 @@ var modelsChoice = []Scenario{
 			w.Seat.Start()
 			w.Pass(2*time.Minute + w.Moment)
 			g.Expect(w.Seat.Running()).To(BeFalse(), "the window for the check is two minutes")
-			g.Expect(w.Seat.ExitCode()).To(Equal(1))
+			exitsWith(g, w, 1, "when its model is not listed in time")
 			g.Expect(w.Seat.Joined()).To(BeFalse())
 		},
 	},
@@ -143,7 +143,7 @@ func showsModel(w *World, model, variant string) {
 // listModels runs the connector's catalog to its end, and returns what it lists.
 func listModels(g Gomega, w *World) string {
 	w.Seat.Start()
-	g.Expect(w.Seat.ExitCode()).To(BeZero(), "The catalog failed. Its output:\n%s", w.Seat.Output())
+	exitsWith(g, w, 0, "from its catalog")
 	expectNothingRuns(w, w.Seat)
 	w.Eventually(w.Seat.Stdout).Within(w.Moment).Should(ContainSubstring(realopencode.Model))
 	return w.Seat.Stdout()
@@ -174,7 +174,7 @@ var modelsCatalog = []Scenario{
 		Seat: rig.SeatSpec{Command: "models"},
 		Run: func(g Gomega, w *World) {
 			const broken = "exit 9"
-			wrong := w.Seat.Wrap(map[rig.Use]string{rig.ForVersion: broken, rig.ForModels: broken, rig.ForServer: broken})
+			wrong := w.Seat.Wrap(map[rig.Use]string{rig.ForVersion: broken, rig.ForModels: broken, rig.ForServer: broken, rig.ForHelper: broken})
 			right := w.Seat.Wrap(nil)
 			w.Seat.Env["COTAL_OPENCODE_RESOLVED_BIN"] = wrong.Path
 			listModels(g, w)

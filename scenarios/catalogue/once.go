@@ -23,7 +23,7 @@ var onceTasks = []Scenario{
 			w.Manager.Notify()
 			turn.Finish()
 			settlesAs(g, w, task, "done")
-			g.Expect(task.Reports()).To(HaveLen(1))
+			g.Expect(task.Reports()).To(HaveLen(1), "%s must be reported once", task)
 		},
 	},
 	{
@@ -67,7 +67,7 @@ var onceTasks = []Scenario{
 		Name: "once/manager-away", Rules: []Rule{"once.no-answer"}, Slow: true, Needs: Fake,
 		Seat: managed,
 		Run: func(g Gomega, w *World) {
-			submission := w.Host.HoldNext(control.StageRequest, control.AliasPrompt)
+			submission := holdNext(w, control.StageRequest)
 			task := w.Manager.Offer("the manager is about to leave")
 			submission.Await()
 			w.Manager.SetAway(true)
@@ -87,7 +87,7 @@ func settlesAs(g Gomega, w *World, task *rig.Message, report string) {
 	w.Manager.Notify()
 	w.Pass(2 * w.Moment)
 	g.Expect(task).To(BeReported(report))
-	g.Expect(task.Entries(history.Submitted)).To(HaveLen(1))
+	g.Expect(task.Entries(history.Submitted)).To(HaveLen(1), "%s must be submitted once", task)
 }
 
 // beforeTheAnswer makes something happen while the task's turn runs and its submission is still unanswered.
@@ -97,7 +97,7 @@ func beforeTheAnswer(name string, rule Rule, line int, report string, happen fun
 		Seat: managed,
 		Run: func(g Gomega, w *World) {
 			handledDM(g, w, "an earlier turn")
-			answer := w.Host.HoldNext(control.StageAnswer, control.AliasPrompt)
+			answer := holdNext(w, control.StageAnswer)
 			task := w.Manager.Offer("summarise the log")
 			answer.Await()
 			happen(w, w.Host.NextTurn())
@@ -121,7 +121,7 @@ func unanswered(name string, stage control.Stage, verdict control.Verdict) Scena
 		Name: name, Rules: []Rule{"once.no-answer"}, Slow: true, Needs: Fake,
 		Seat: managed,
 		Run: func(g Gomega, w *World) {
-			gate := w.Host.HoldNext(stage, control.AliasPrompt)
+			gate := holdNext(w, stage)
 			task := w.Manager.Offer("summarise the log")
 			gate.Release(verdict)
 			settlesAs(g, w, task, "unconfirmed")

@@ -40,19 +40,19 @@ var presences = []Scenario{
 			for range 2 {
 				before := w.Peer.Sees(w.Seat).TS
 				w.Pass(rig.PresenceTTL + w.Moment)
-				g.Expect(w.Peer.Sees(w.Seat).TS).To(BeNumerically(">", before), "the entry must outlive the bucket's TTL")
+				g.Expect(w.Peer.Sees(w.Seat).TS).To(BeNumerically(">", before), "Heartbeats must keep the presence entry, and its ts, fresh")
 			}
 		},
 	},
 	{
-		Name: "presence/departure", Rules: []Rule{"presence.departure"},
+		Name: "presence/departure", Rules: []Rule{"presence.departure"}, Seat: controlled,
 		Run: func(g Gomega, w *World) {
-			w.Seat.Terminate()
+			w.Seat.Leave()
 			departs(g, w)
 		},
 	},
 	{
-		Name: "presence/departure-amid-events", Rules: []Rule{"presence.departure"}, Slow: true,
+		Name: "presence/departure-amid-events", Rules: []Rule{"presence.departure"}, Seat: controlled, Slow: true,
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "still running at the stop")
 			lingers(w)
@@ -62,11 +62,11 @@ var presences = []Scenario{
 		},
 	},
 	{
-		Name: "presence/departure-past-a-hung-write", Rules: []Rule{"presence.departure"},
+		Name: "presence/departure-past-a-hung-write", Rules: []Rule{"presence.hung-write"}, Seat: controlled,
 		Run: func(g Gomega, w *World) {
 			w.Link.LoseAnswers(rig.IsPresenceWrite)
 			humanTurn(g, w)
-			w.Seat.Terminate()
+			w.Seat.Leave()
 			departs(g, w)
 		},
 	},

@@ -21,10 +21,10 @@ func movesToNewSession(g Gomega, w *World) {
 	humanTurn(g, w).Finish()
 
 	dm, turn := carriedDM(g, w, "in the new session")
-	g.Expect(turn.Session).To(Equal(fresh))
+	g.Expect(turn.Session).To(Equal(fresh), "After /new a batch must go to the new session")
 	finishAndAck(g, w, turn, dm)
-	g.Expect(w.Peer.Sees(w.Seat).Card.ID).To(Equal(w.Seat.Principal()))
-	g.Expect(w.Seat.Entries(history.Presence)).NotTo(ContainElement(HaveField("Detail", "offline")))
+	g.Expect(w.Peer.Sees(w.Seat).Card.ID).To(Equal(w.Seat.Principal()), "The card.id in presence after /new")
+	g.Expect(w.Seat.Entries(history.Presence)).NotTo(ContainElement(HaveField("Detail", "offline")), "/new must not take the seat offline")
 }
 
 func newDuringBatch(name string, endOld func(*rig.Turn)) Scenario {
@@ -33,8 +33,10 @@ func newDuringBatch(name string, endOld func(*rig.Turn)) Scenario {
 		Run: func(g Gomega, w *World) {
 			dm, old := carriedDM(g, w, "open in the old session")
 			w.Host.NewSession()
-			humanTurn(g, w).Finish()
-			staysHeld(g, w, dm)
+			w.Host.Type("start over")
+			w.Host.NextTurn().Finish()
+			// The seat may keep the batch for its turn, or give it another in the new session. No ack may come without either.
+			w.Pass(w.Moment)
 
 			endOld(old)
 			w.Host.FinishTurns()

@@ -2,7 +2,9 @@ package catalogue
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -45,6 +47,26 @@ func servesOnly(g Gomega, w *World, messages ...*rig.Message) {
 	finishAndAck(g, w, turn, messages...)
 }
 
+// servesAll finishes turns until they have carried the messages, each once and no other, and returns their names in the order shown.
+func servesAll(g Gomega, w *World, messages ...*rig.Message) (shown []string) {
+	for left := slices.Clone(messages); len(left) > 0; {
+		var turn *rig.Turn
+		turn, left = turnWithSome(g, w, left)
+		finishAndAck(g, w, turn, slices.DeleteFunc(slices.Clone(messages), func(m *rig.Message) bool { return !slices.Contains(turn.Carried, m.Name) })...)
+		shown = append(shown, turn.Carried...)
+	}
+	return shown
+}
+
+// turnWithSome returns the next turn, which must carry some of the messages and no other, and those that it leaves.
+func turnWithSome(g Gomega, w *World, messages []*rig.Message) (turn *rig.Turn, left []*rig.Message) {
+	turn = w.Host.NextTurn()
+	left = slices.DeleteFunc(slices.Clone(messages), func(m *rig.Message) bool { return slices.Contains(turn.Carried, m.Name) })
+	g.Expect(len(turn.Carried) > 0 && len(turn.Carried) == len(messages)-len(left)).
+		To(BeTrue(), "The next turn must carry some of %s, each once, and it carries %s", messages, turn.Carried)
+	return turn, left
+}
+
 // servesBothKinds checks that a DM and a role request each get a turn and an ack.
 func servesBothKinds(g Gomega, w *World) {
 	serves(g, w, w.Peer.DM("are you there?"))
@@ -60,18 +82,25 @@ func handledDM(g Gomega, w *World, text string) *rig.Message {
 
 // finishAndAck checks that the messages are acked once the turn finishes, and not before.
 func finishAndAck(g Gomega, w *World, turn *rig.Turn, messages ...*rig.Message) {
-	g.Expect(messages).NotTo(ContainElement(BeAcked()))
+	for _, m := range messages {
+		g.Expect(m).NotTo(BeAcked(), "Its turn is still open")
+	}
 	turn.Finish()
 	for _, m := range messages {
 		w.Eventually(m).Should(BeAcked())
 	}
 }
 
-// humanTurn types a prompt and returns its open turn, once the seat shows that it knows of it.
+// humanTurn types a prompt and returns its open turn, once the seat knows of it.
 func humanTurn(g Gomega, w *World) *rig.Turn {
 	turn := turnWith(g, w, w.Host.Type("explain this file"))
-	w.Eventually(w.Seat.Status).Should(Equal("working"))
+	hearsOf(w, "working")
 	return turn
+}
+
+// hearsOf gives the seat time to hear that a turn has begun or ended. Its status shows that, if it keeps one.
+func hearsOf(w *World, status string) {
+	w.Watch(5*w.Moment, func() bool { return w.Seat.Status() == status })
 }
 
 // typedIntoTurn types a prompt while a turn is open, and returns once the host has stored it.
@@ -84,27 +113,60 @@ func typedIntoTurn(w *World) *rig.Message {
 	return typed
 }
 
-// queued waits until a message has reached the busy seat, and checks that it stays there for a moment.
+// queued checks that a message which has been sent to a busy seat waits for a moment: in the seat, or with the broker.
 func queued(g Gomega, w *World, m *rig.Message) *rig.Message {
-	w.Eventually(m).Should(BeDelivered())
+	reaches(w, m)
 	w.Pass(w.Moment)
 	g.Expect(m.Submissions()).To(BeEmpty(), "%s must wait for the open turn", m)
 	return m
 }
 
+// reaches gives a message time to reach the seat, and reports whether it did. A seat need not take what it has no use for now.
+func reaches(w *World, m *rig.Message) bool {
+	return w.Watch(w.Moment, func() bool { return len(m.Deliveries()) > 0 })
+}
+
+// holdNext parks the next prompt that has a message of the world's, and lets the connector's own ones pass.
+func holdNext(w *World, stage control.Stage) *rig.Gate {
+	match := control.Match{Stage: stage, Text: strings.TrimSuffix(history.Mark("m"), "}")}
+	if stage != control.StageStore && stage != control.StageStart {
+		match.Name = control.AliasPrompt
+	}
+	return w.Host.HoldGate(control.Gate{Match: match, Times: 1})
+}
+
+// struck gives up on a scenario whose fault has not struck, as the seat never did what it strikes.
+func struck(w *World, what string) {
+	if len(w.History().Of(history.Fault)) == 0 {
+		rig.CannotStage("the seat never %s", what)
+	}
+}
+
+// offers checks that the model can reach these tools, directly or through execute.
+func offers(g Gomega, turn *rig.Turn, tools ...string) {
+	offered := turn.Offered()
+	missing := slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return slices.Contains(offered, tool) })
+	g.Expect(missing).To(BeEmpty(), "The model is not offered some tools")
+}
+
+// exitsWith waits for the seat to end, and checks its exit code.
+func exitsWith(g Gomega, w *World, code int, when string) {
+	g.Expect(w.Seat.ExitCode()).To(Equal(code), "The seat must exit with %d %s", code, when)
+}
+
 // staysHeld checks that a message is not settled in the next moment.
 func staysHeld(g Gomega, w *World, m *rig.Message) {
 	w.Pass(w.Moment)
-	g.Expect(m).NotTo(BeAcked())
-	g.Expect(m).NotTo(BeNaked())
+	g.Expect(m).NotTo(BeAcked(), "No turn that carried it has ended")
+	g.Expect(m).NotTo(BeNaked(), "No turn that carried it has ended")
 }
 
 // beforeRedelivery checks that a message comes to match, within the limit and before the broker delivers it again.
 // Under a short ack wait, the limit alone could not tell: its slack is longer than that.
 func beforeRedelivery(g Gomega, w *World, m *rig.Message, limit time.Duration, matcher OmegaMatcher) {
-	deliveries := len(m.Deliveries())
+	deliveries := max(len(m.Deliveries()), 1)
 	w.Eventually(m).Within(limit).Should(matcher)
-	g.Expect(m.Deliveries()).To(HaveLen(deliveries), "the seat must not wait for a redelivery of %s", m)
+	g.Expect(m.Deliveries()).To(HaveLen(deliveries), "The seat must not wait for a redelivery of %s", m)
 }
 
 // last is the latest of some entries.
@@ -130,17 +192,17 @@ func ackedForGood(g Gomega, w *World, m *rig.Message) {
 // comesBack checks that a released message gets another turn, by the seat's retry or by a redelivery.
 func comesBack(g Gomega, w *World, m *rig.Message) {
 	w.Await("another turn, or the ack that must not come", func() bool { return len(w.Host.Turns()) > 0 || len(m.Entries(history.Acked)) > 0 })
-	g.Expect(m).NotTo(BeAcked())
-	g.Expect(m).NotTo(BeNaked())
+	g.Expect(m).NotTo(BeAcked(), "A batch that fails is released")
+	g.Expect(m).NotTo(BeNaked(), "A release is silence, after which the broker waits out the ack wait")
 	servesOnly(g, w, m)
 }
 
 // reachesRivalOnTime checks that the broker hands a request on one ack wait after the seat's last word on it.
 func reachesRivalOnTime(g Gomega, w *World, request *rig.Message, rival *rig.Rival) {
-	w.Eventually(rival.Received).Within(w.AckWait).Should(ConsistOf(request.Name))
+	w.Eventually(rival.Received).Within(w.AckWait).Should(ConsistOf(request.Name), "Another holder must get the request within an ack wait")
 	lastWord := last(w.Seat.Entries(history.Delivered, history.Renewed))
-	g.Expect(last(request.Deliveries()).At - lastWord.At).To(BeNumerically("~", w.AckWait, w.Slack))
-	g.Expect(w.Seat.Entries(history.Acked, history.Naked, history.Terminated)).To(BeEmpty())
+	g.Expect(last(request.Deliveries()).At-lastWord.At).To(BeNumerically("~", w.AckWait, w.Slack), "The time from the seat's last word on %s to its redelivery", request)
+	g.Expect(w.Seat.Entries(history.Acked, history.Naked, history.Terminated)).To(BeEmpty(), "The seat must settle nothing")
 }
 
 var managed = rig.SeatSpec{Managed: true}
@@ -161,7 +223,7 @@ func awaitConfirmation(g Gomega, w *World, task *rig.Message) {
 			Should(ContainElement(HaveField("Prompt", last(task.Submissions()).Prompt)), "The host must answer the task's submission")
 	}
 	w.Pass(w.Moment)
-	g.Expect(task.Reports()).To(BeEmpty(), "a confirmation sends nothing")
+	g.Expect(task.Reports()).To(BeEmpty(), "A confirmation sends nothing to the manager")
 }
 
 // arguments are those of a tool call.

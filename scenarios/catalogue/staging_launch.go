@@ -39,8 +39,8 @@ func joinsOrEnds(w *World, seat *rig.Seat) (joined bool) {
 func awaitRefusal(g Gomega, w *World, seat *rig.Seat) string {
 	w.Await("the launch to be refused", func() bool { return !seat.Running() || seat.Joined() })
 	g.Expect(seat.Entries(history.Presence)).To(BeEmpty(), "The launch was to be refused, but the seat joined.")
-	g.Expect(seat.ExitCode()).To(Equal(1), "A refusal exits with 1. The seat's output:\n%s", seat.Output())
-	if w.Tier != rig.Virtual {
+	g.Expect(seat.ExitCode()).To(Equal(1), "A refused launch must exit with 1")
+	if _, isReal := seat.Process().(rig.RealProcess); isReal {
 		expectNothingRuns(w, seat)
 	}
 	return seat.Output()

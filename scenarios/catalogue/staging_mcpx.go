@@ -1,10 +1,10 @@
 package catalogue
 
 import (
+	"slices"
 	"strings"
 
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
 
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 	. "github.com/seatcheck/seatcheck/scenarios/suite"
@@ -35,16 +35,11 @@ func mcpxTurn(w *World, settings ...string) *rig.Turn {
 	return w.Host.NextTurn()
 }
 
-func toolsLike(turn *rig.Turn, prefix string) (names []string) {
-	for _, tool := range turn.Tools {
-		if strings.HasPrefix(tool.Name, prefix) {
-			names = append(names, tool.Name)
-		}
-	}
-	return names
+func toolsLike(turn *rig.Turn, prefix string) []string {
+	return slices.DeleteFunc(turn.Offered(), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }
 
-// useDaemon matches a turn whose shell commands are pointed at the daemon. It runs one to see.
-func useDaemon(daemon *rig.Daemon) types.GomegaMatcher {
-	return WithTransform(func(turn *rig.Turn) string { return turn.Environment()["MCPX_DAEMON_ENDPOINT"] }, Equal(daemon.Target()))
+// usesDaemon checks that a turn's shell commands are pointed at the daemon. It runs one to see.
+func usesDaemon(g Gomega, turn *rig.Turn, daemon *rig.Daemon) {
+	g.Expect(turn.Environment()["MCPX_DAEMON_ENDPOINT"]).To(Equal(daemon.Target()), "A command's MCPX_DAEMON_ENDPOINT")
 }

@@ -1,8 +1,11 @@
 package catalogue
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
+	"github.com/nats-io/nats-server/v2/server"
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -33,11 +36,26 @@ func underCreds(grant rig.Grant, s Scenario) Scenario {
 	return s
 }
 
+// triesBroker waits until the seat has tried to reach the broker, or has given up before that.
+func triesBroker(w *World) {
+	w.Await("the seat to try the broker", func() bool { return w.Link.Tries() > 0 || !w.Seat.Running() })
+}
+
 // staysAbsent checks that the seat's try at the broker leaves it off the roster.
 func staysAbsent(g Gomega, w *World, when string) {
-	w.Await("the seat to try the broker", func() bool { return len(w.Seat.Entries(history.LinkUp)) > 0 })
+	triesBroker(w)
 	w.Pass(2 * w.Moment)
 	g.Expect(w.Seat.Joined()).To(BeFalse(), "The seat must not appear in presence %s", when)
+}
+
+// startsCutOff starts the seat with no way to the broker, and returns once a user can type at its host.
+func startsCutOff(w *World) {
+	w.Link.Cut()
+	w.Seat.Start()
+	w.Await("the seat to start its host, or to try the broker", func() bool { return w.Host.Serving() || w.Link.Tries() > 0 })
+	if !w.Watch(5*w.Moment, w.Host.Serving) {
+		rig.CannotStage("the seat says where its host is only once it has joined")
+	}
 }
 
 var onTeam = rig.SeatSpec{Channels: []string{"team"}, Env: map[string]string{"COTAL_ALLOW_SUBSCRIBE": "team,ops.>"}}
@@ -68,31 +86,47 @@ func awaitRebinding(w *World, step int, further ...string) {
 	w.RollCall()
 }
 
+// bound reports whether the seat has begun, since a step, to read "dm", a role's consumer or a "#channel".
 func bound(w *World, step int, source string) bool {
-	return len(w.History().Where(func(e history.Entry) bool {
-		return e.Step >= step && e.Kind == history.Bound && e.Seat == w.Seat.Name && e.Detail == source
-	})) > 0
+	return slices.ContainsFunc(w.Seat.Entries(history.Bound), func(e history.Entry) bool { return e.Step >= step && reads(e, source) })
+}
+
+func reads(bound history.Entry, source string) bool {
+	pattern, isChannel := strings.CutPrefix(bound.Detail, "#")
+	channel, wantsChannel := strings.CutPrefix(source, "#")
+	return bound.Detail == source || isChannel && wantsChannel && server.SubjectMatchesFilter(channel, pattern)
 }
 
 // showsAs waits until a peer sees the seat with that status.
 func showsAs(w *World, status string) {
-	w.Eventually(func() string { return w.Peer.Sees(w.Seat).Status }).Should(Equal(status))
+	w.Eventually(func() string { return w.Peer.Sees(w.Seat).Status }).Should(Equal(status), "The status that peers see")
 }
 
-// departs waits for a stopping seat to end, and checks its last presence write.
+// departs waits for a stopping seat to end, and checks that it has gone offline for good.
 func departs(g Gomega, w *World) {
 	w.Seat.ExitCode()
 	var statuses []string
 	for _, write := range w.Seat.Entries(history.Presence) {
 		statuses = append(statuses, write.Detail)
 	}
-	g.Expect(statuses[len(statuses)-1]).To(Equal("offline"), "the last of %v", statuses)
-	g.Expect(statuses[:len(statuses)-1]).NotTo(ContainElement("offline"), "nothing may follow offline")
+	g.Expect(statuses).To(ContainElement("offline"), "A clean stop must write offline to presence")
+	g.Expect(statuses[slices.Index(statuses, "offline"):]).To(HaveEach("offline"), "No other status may follow offline")
 }
 
-// lingers begins a stop that takes its time, since the seat's last presence write gets no answer.
+// controlled is a seat that its manager can stop.
+var controlled = rig.SeatSpec{Control: true}
+
+// lingers begins a clean stop that may take its time, since the seat's offline gets no answer.
 func lingers(w *World) {
-	w.Link.LoseAnswers(rig.IsPresenceWrite)
-	w.Seat.Terminate()
-	w.Await("the seat to write offline", func() bool { return w.Seat.Status() == "offline" || !w.Seat.Running() })
+	w.Link.LoseAnswers(func(p rig.Packet) bool {
+		return rig.IsPresenceWrite(p) && bytes.Contains(p.Payload, []byte(`"offline"`))
+	})
+	w.Seat.Leave()
+	w.Await("the seat to write offline, or to end", func() bool { return w.Seat.Status() == "offline" || !w.Seat.Running() })
+}
+
+// inboxShows checks that cotal_inbox shows these messages, in this order, and no other.
+func inboxShows(g Gomega, turn *rig.Turn, messages ...*rig.Message) {
+	offers(g, turn, "cotal_inbox")
+	g.Expect(pulled(turn)).To(Equal(namesOf(messages...)), "The messages that cotal_inbox shows")
 }

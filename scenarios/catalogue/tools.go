@@ -38,10 +38,11 @@ var meshTools = []Scenario{
 	{
 		Name: "tools/offered", Rules: []Rule{"tools.mesh"}, Seat: managed,
 		Run: func(g Gomega, w *World) {
-			turn := humanTurn(g, w)
+			var tools []string
 			for _, call := range goodCalls {
-				g.Expect(turn.Tools).To(ContainElement(HaveField("Name", call.tool)))
+				tools = append(tools, call.tool)
 			}
+			offers(g, humanTurn(g, w), tools...)
 		},
 	},
 	{Name: "tools/look-around", Rules: []Rule{"tools.mesh"}, Seat: onTeam, Run: looksAround},
@@ -90,7 +91,7 @@ var meshTools = []Scenario{
 			refuses("cotal_channel_mode", arguments{"channel": "team", "mode": "loud"}, "mode")
 			refuses("cotal_join", arguments{"channel": "board"}, "board")
 			g.Expect(w.Seat.Sent()).To(BeEmpty())
-			g.Expect(w.Seat.Status()).To(Equal("working"))
+			g.Expect(w.Seat.Status()).NotTo(Equal("offline"), "A status that was refused must not show")
 			g.Expect(bound(w, 0, "#board")).To(BeFalse(), "A channel outside the read ACL must not be joined")
 		},
 	},
@@ -99,8 +100,7 @@ var meshTools = []Scenario{
 		Run: func(g Gomega, w *World) {
 			turn := humanTurn(g, w)
 			first, second := dmInContext(w, "ses_a"), dmInContext(w, "ses_a")
-			turn.Finish()
-			turn = w.Host.NextTurn()
+			turn = turnAfterBoth(w, turn, second)
 			for _, asked := range []*rig.Message{first, second} {
 				g.Expect(sends(w, turn, "cotal_dm", arguments{"to": rig.PeerName, "text": "yes"})).To(
 					And(HaveField("To", rig.PeerPrincipal), HaveField("ReplyTo", asked.ID), HaveField("ContextID", "ses_a")),
@@ -117,8 +117,7 @@ var meshTools = []Scenario{
 			turn := humanTurn(g, w)
 			dmInContext(w, "ses_a")
 			second := dmInContext(w, "ses_b")
-			turn.Finish()
-			turn = w.Host.NextTurn()
+			turn = turnAfterBoth(w, turn, second)
 			turn.Call("cotal_dm", arguments{"to": "twin", "text": "which of you?"})
 			turn.Call("cotal_dm", arguments{"to": rig.PeerName, "text": "in which conversation?"})
 			g.Expect(w.Seat.Sent()).To(BeEmpty())
@@ -248,9 +247,18 @@ func sends(w *World, turn *rig.Turn, tool string, args arguments) rig.Envelope {
 // dmInContext sends a DM from one of the peer's sessions, and waits until the seat has had it for a moment.
 func dmInContext(w *World, context string) *rig.Message {
 	dm := w.Peer.Send(rig.Letter{Kind: history.DM, Text: "a question", Edit: func(envelope map[string]any) { envelope["contextId"] = context }})
-	w.Eventually(dm).Should(BeDelivered())
+	reaches(w, dm)
 	w.Pass(w.Moment)
 	return dm
+}
+
+// turnAfterBoth finishes turns until one carries the later of two DMs, and returns that one.
+func turnAfterBoth(w *World, turn *rig.Turn, later *rig.Message) *rig.Turn {
+	for len(later.Turns()) == 0 {
+		turn.Finish()
+		turn = w.Host.NextTurn()
+	}
+	return turn
 }
 
 // talksAcrossLines has two seats, one on each line, reach each other by role, by DM and on a channel.

@@ -37,7 +37,7 @@ func listCommand() *cobra.Command {
 			}
 			var rows []listed
 			for _, s := range selected {
-				rows = append(rows, listed{s.FullName(), s.Rules, s.Tiers()})
+				rows = append(rows, listed{s.FullName(), append([]scenarios.Rule{}, s.Rules...), s.Tiers()})
 			}
 			if !asJSON {
 				return writeList(command.OutOrStdout(), rows)

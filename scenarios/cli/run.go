@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"runtime"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,17 +10,14 @@ import (
 	"github.com/seatcheck/seatcheck/internal/exit"
 	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/internal/report"
-	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
 const patternHelp = `A PATTERN is a rule's id, or whole segments of a scenario's name, and may hold
 * and ?. With none, all scenarios are meant.`
 
 type runOptions struct {
-	stage
-	shard                                shard
-	repeat                               int
-	knownFailing, json, junit, artifacts string
+	session
+	shard shard
 }
 
 func runCommand() *cobra.Command {
@@ -31,119 +25,72 @@ func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [PATTERN...]",
 		Short: "Run scenarios and give a verdict on each rule",
-		Long:  "Run scenarios and give a verdict on each rule.\n\n" + patternHelp,
+		Long:  "Run scenarios and the kept races, and give a verdict on each rule.\n\n" + patternHelp,
 		Example: `  seatcheck run
   seatcheck run v2/batch/long-turn 'once.*'
   seatcheck run --tier process --connector my.yaml --known-failing known.txt --junit report.xml`,
 		ValidArgsFunction: completePatterns,
 		RunE:              o.run,
 	}
-	o.addFlags(command)
-	flags := command.Flags()
-	flags.Var(&o.shard, "shard", "only the I-th of N parts")
-	flags.IntVar(&o.repeat, "repeat", 1, "run each scenario `N` times, and report its first failure")
-	flags.StringVar(&o.knownFailing, "known-failing", "", "`FILE` that lists the scenarios which are known to fail")
-	flags.StringVar(&o.json, "json", "", "write a JSON report to `FILE`")
-	flags.StringVar(&o.junit, "junit", "", "write a JUnit report to `FILE`")
-	flags.StringVar(&o.artifacts, "artifacts", "seatcheck-artifacts", "save each failure's timeline, history and log under `DIR`")
+	o.addFlags(command, "seatcheck-artifacts")
+	command.Flags().Var(&o.shard, "shard", "only the I-th of N parts")
 	return command
 }
 
 func (o *runOptions) run(command *cobra.Command, patterns []string) error {
-	selected, known, err := o.load(patterns)
-	if err != nil {
-		return exit.Usage(err)
-	}
-	runner, err := o.runner(command.Context())
-	if err != nil {
-		return exit.Usage(err)
-	}
-	if err := emptyFiles(o.json, o.junit); err != nil {
-		return exit.Usage(err)
-	}
-	runner.Artifacts = o.artifacts
-	runAll := runner.RunAll
-	if runner.Tier == rig.Virtual {
-		crew, err := newCrew(cmp.Or(int(o.sideBySide), runtime.GOMAXPROCS(0)), o.artifacts)
-		if err != nil {
-			return exit.Usage(err)
-		}
-		defer crew.Stop()
-		runAll = crew.runAll
-	}
-
-	began := time.Now()
-	outcome := report.Report{Connector: runner.Connector, Tier: runner.Tier, Results: o.play(command, runAll, selected, known)}
-	outcome.WriteSummary(command.OutOrStdout(), time.Since(began))
-	if err := errors.Join(writeFile(o.json, outcome.WriteJSON), writeFile(o.junit, outcome.WriteJUnit)); err != nil {
-		return exit.Usage(err)
-	}
-	if o.shard.count == 0 && outcome.AllSkipped() {
-		return exit.Usage(errors.New("every selected scenario was skipped; `seatcheck list` shows the tiers of each"))
-	}
-	return verdict(command.Context(), outcome)
-}
-
-// verdict is a command's exit. It names an interruption, since the scenarios that it stopped give no reason.
-func verdict(ctx context.Context, outcome report.Report) error {
-	if ctx.Err() != nil && outcome.ExitCode() != exit.Passed {
-		return exit.With(outcome.ExitCode(), errors.New("interrupted"))
-	}
-	return exit.With(outcome.ExitCode(), nil)
-}
-
-func (o *runOptions) load(patterns []string) (selected []scenarios.Scenario, known report.KnownFailing, err error) {
-	if o.repeat < 1 {
-		return nil, nil, errors.New("--repeat must be at least 1")
-	}
 	matching, err := selectScenarios(o.line, patterns)
+	if err != nil {
+		return exit.Usage(err)
+	}
+	var selected []scenarios.Scenario
 	for i, scenario := range matching {
 		if o.shard.has(i) {
 			selected = append(selected, scenario)
 		}
 	}
-	if err == nil && o.knownFailing != "" {
-		known, err = report.ReadKnownFailing(o.knownFailing, scenarios.Catalogue())
+	runner, err := o.runner(command.Context())
+	if err != nil {
+		return exit.Usage(err)
 	}
-	return selected, known, err
+	began := time.Now()
+	outcome, err := o.play(command, runner, selected)
+	if outcome.Results != nil || err == nil {
+		outcome.WriteSummary(command.OutOrStdout(), time.Since(began))
+	}
+	if err == nil && o.shard.count == 0 && outcome.ExitCode() == exit.Passed {
+		err = unanswered(outcome, patterns)
+	}
+	if err != nil {
+		return exit.Usage(err)
+	}
+	return verdict(command.Context(), outcome)
 }
 
-type runAllFunc = func(context.Context, []scenarios.Scenario, func(scenarios.Result))
-
-// play runs the scenarios, and in each further round those that have gone as expected so far.
-func (o *runOptions) play(command *cobra.Command, runAll runAllFunc, selected []scenarios.Scenario, known report.KnownFailing) []scenarios.Result {
-	progress := newProgress(len(selected)*o.repeat, "scenarios")
-	defer func() { _ = progress.Finish() }()
-	latest := map[string]scenarios.Result{}
-	again := slices.Clone(selected)
-	for round := 0; round < o.repeat && len(again) > 0; round++ {
-		runAll(command.Context(), again, func(result scenarios.Result) {
-			result = known.Apply(result)
-			_ = progress.Clear()
-			report.WriteFailure(command.OutOrStdout(), result)
-			_ = progress.Add(1)
-			latest[result.Scenario.FullName()] = result
-		})
-		again = slices.DeleteFunc(again, func(s scenarios.Scenario) bool {
-			status := latest[s.FullName()].Status
-			return status != scenarios.Passed && status != scenarios.KnownFailing
-		})
+// unanswered keeps a run from passing in which nothing was judged, or nothing that a pattern asked for was played.
+func unanswered(outcome report.Report, patterns []string) error {
+	if outcome.NothingJudged() {
+		return fmt.Errorf("every selected scenario was skipped or not judged; the first: %s", outcome.Results[0].Reason)
 	}
-	var results []scenarios.Result
-	for _, scenario := range selected {
-		results = append(results, latest[scenario.FullName()])
+	for _, pattern := range patterns {
+		matching := slices.DeleteFunc(slices.Clone(outcome.Results), func(r scenarios.Result) bool { return !r.Scenario.Matches(pattern) })
+		if !slices.ContainsFunc(matching, func(r scenarios.Result) bool { return r.Status != scenarios.Skipped }) {
+			return fmt.Errorf("every scenario that %q selects was skipped; the first %s", pattern, matching[0].Reason)
+		}
 	}
-	return results
+	return nil
 }
+
+// builtIn lists the catalogue and the kept races.
+func builtIn() []scenarios.Scenario { return append(scenarios.Catalogue(), scenarios.KeptRaces()...) }
 
 func selectScenarios(only line, patterns []string) ([]scenarios.Scenario, error) {
-	onLine := slices.DeleteFunc(scenarios.Catalogue(), func(s scenarios.Scenario) bool { return !only.has(s.Line) })
+	onLine := slices.DeleteFunc(builtIn(), func(s scenarios.Scenario) bool { return !only.has(s.Line) })
 	return scenarios.Select(onLine, patterns...)
 }
 
 func completePatterns(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	for _, scenario := range scenarios.Catalogue() {
+	for _, scenario := range builtIn() {
 		names = append(names, scenario.FullName())
 	}
 	for _, rule := range scenarios.Rules() {

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"os"
 	"testing"
 	"time"
 
@@ -16,8 +15,8 @@ func BenchmarkSchedule(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	b.Cleanup(func() { _ = os.RemoveAll(scratch) })
-	b.Setenv("TMPDIR", scratch)
+	b.Cleanup(scratch.Remove)
+	b.Setenv("TMPDIR", scratch.Dir)
 	var (
 		moves  int
 		passed time.Duration

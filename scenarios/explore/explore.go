@@ -32,7 +32,7 @@ type Options struct {
 	Workers int
 	// Out is the folder for race files and their timelines.
 	Out string
-	// Played is called after each schedule and Found with each finding, one call at a time.
+	// Played is called after each schedule and Found with each finding, one call at a time. Either may be nil.
 	Played func()
 	Found  func(Finding)
 }
@@ -141,7 +141,9 @@ func (s *search) count(played run) bool {
 	s.seen[id], s.digest = struct{}{}, s.digest+id
 	s.summary.Schedules++
 	s.summary.Moves += len(played.race.Moves)
-	s.Played()
+	if s.Played != nil {
+		s.Played()
+	}
 	if played.Failures == nil {
 		return false
 	}
@@ -200,5 +202,7 @@ func (s *search) add(found Finding) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.summary.Races, s.summary.Findings = append(s.summary.Races, found.Race), append(s.summary.Findings, found)
-	s.Found(found)
+	if s.Found != nil {
+		s.Found(found)
+	}
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func (j job) scenario(tell func(news)) suite.Scenario {
 		s = following(*j.Race)
 	}
 	tell(news{Begin: &race.Race{Line: s.line, Seat: s.seat}})
-	return suite.Scenario{Name: j.Name, Line: s.line, Manual: true, Run: func(_ gomega.Gomega, w *suite.World) {
+	return suite.Scenario{Name: j.Name, Line: s.line, Race: true, Manual: true, Run: func(_ gomega.Gomega, w *suite.World) {
 		player := race.NewPlayer(w, s.seat)
 		possible := func(m race.Move) bool { return player.Obstacle(m) == "" }
 		for m, more := s.next(possible); more; m, more = s.next(possible) {
@@ -70,7 +71,7 @@ func (j job) scenario(tell func(news)) suite.Scenario {
 }
 
 func (j job) verdict(result suite.Result) *verdict {
-	if result.Status == suite.Passed {
+	if result.Status == suite.Passed || result.Status == suite.NotJudged {
 		return &verdict{}
 	}
 	var v verdict
@@ -99,10 +100,10 @@ type run struct {
 // A player is a worker whose command runs [Serve].
 type player = pool.Process[job, news]
 
-// playOn plays a job. If that kills the process or hangs it, the run has failed.
+// playOn plays a job to its end, as that takes milliseconds. If that kills the process or hangs it, the run has failed.
 func playOn(p *player, j job) (run, error) {
 	var played run
-	err := p.Do(j, func(n news) bool {
+	err := p.Do(context.Background(), j, func(n news) bool {
 		switch {
 		case n.Begin != nil:
 			played.race = *n.Begin

@@ -32,6 +32,11 @@ type Entry struct {
 	Messages []string `json:"messages,omitempty"`
 	Outcome  Outcome  `json:"outcome,omitempty"`
 
+	// Withheld is what a gate or a fault keeps from the seat, if anything.
+	Withheld Withheld `json:"withheld,omitempty"`
+	// Lasting marks a fault that goes on withholding until healing.
+	Lasting bool `json:"lasting,omitempty"`
+
 	// Detail is a word or a short phrase for the reader.
 	Detail string `json:"detail,omitempty"`
 	// Text is the whole text of a prompt.
@@ -59,6 +64,29 @@ const (
 // Acks reports whether a batch is to be acked after a turn that ended so.
 func (o Outcome) Acks() bool { return o == Finished || o == Stopped || o == CutByLength }
 
+// Withheld is something that the world keeps from a seat.
+type Withheld string
+
+// What can be withheld.
+const (
+	// PromptFate is what becomes of a prompt: it is held up or lost, or its answer is.
+	PromptFate Withheld = "prompt"
+	// PromptStore is the storing of a prompt that has passed its hooks.
+	PromptStore Withheld = "store"
+	// TurnEnd is the end of a turn whose last step is stored.
+	TurnEnd Withheld = "end"
+	// Events are the host's events.
+	Events Withheld = "events"
+	// IdleEvents are the events from a 1.x session's idle on. Its error comes before that.
+	IdleEvents Withheld = "idle-events"
+	// StopRecord is the stored trace of how a 1.x turn broke off.
+	StopRecord Withheld = "stop-record"
+	// HostCalls are the other calls between the host and the seat, or their true answers.
+	HostCalls Withheld = "host-calls"
+	// BrokerCalls are some publishes to the broker, or their answers.
+	BrokerCalls Withheld = "broker-calls"
+)
+
 // Kind is what an entry records.
 type Kind string
 
@@ -71,11 +99,12 @@ const (
 	LinkDown   Kind = "link-down"   // Seat: that connection ended
 	BrokerDown Kind = "broker-down" // Detail: Forgetting, or nothing
 	BrokerUp   Kind = "broker-up"
-	GateHeld   Kind = "gate-held"     // Seat, Detail: the stage
-	GateOpened Kind = "gate-released" // Seat, Detail: the stage
-	Fault      Kind = "fault"         // Seat, Detail: its name
+	GateHeld   Kind = "gate-held"     // Seat, Withheld, and any Prompt; Detail: the stage
+	GateOpened Kind = "gate-released" // Seat, Withheld; Detail: the stage
+	Fault      Kind = "fault"         // Seat, Withheld, Lasting; Detail: its name
+	Rejected   Kind = "rejected"      // Seat: the user rejected a permission
 	Healing    Kind = "healing"       // from here on gates are open, links whole and turns succeed
-	Healed     Kind = "healed"        // nothing is pending, or three ack waits have passed
+	Healed     Kind = "healed"        // nothing is pending, or three ack waits have settled nothing
 	Note       Kind = "note"          // Detail
 )
 
@@ -96,7 +125,7 @@ const (
 	Acked      Kind = "acked"      // Message, Sequence, Delivery
 	Naked      Kind = "naked"      // Message, Sequence, Delivery
 	Terminated Kind = "terminated" // Message, Sequence, Delivery
-	Denied     Kind = "denied"     // Detail: the text of an error from the broker
+	Denied     Kind = "denied"     // Detail: what the broker refused, and why
 	Presence   Kind = "presence"   // Detail: the status; Payload. A heartbeat that changes nothing is left out
 	Published  Kind = "published"  // Subject, Payload: a message or an event frame
 	Reported   Kind = "reported"   // Message; Detail: done, blocked, handoff or unconfirmed
@@ -121,8 +150,10 @@ const (
 
 // Details that change what an entry means.
 const (
-	// Forgetting marks the stop of a broker that keeps its streams in memory.
+	// Forgetting marks the stop of a broker that loses its streams.
 	Forgetting = "forgetting"
+	// Cancelled marks a refused prompt that was stored and then taken back.
+	Cancelled = "cancelled"
 	// Replayed marks a delivery from a channel's history.
 	Replayed = "history"
 	// FramesExcused is the note on a life whose event plane is off, or was made to fail.

@@ -34,7 +34,18 @@ func (h *History) Message(name string) Message {
 
 // Of lists the entries of the given kinds.
 func (h *History) Of(kinds ...Kind) []Entry {
-	return h.Where(func(e Entry) bool { return slices.Contains(kinds, e.Kind) })
+	return h.Since(0, kinds...)
+}
+
+// Since lists the entries of the given kinds from a step on.
+func (h *History) Since(step int, kinds ...Kind) []Entry {
+	var found []Entry
+	for i := step; i < len(h.Entries); i++ {
+		if slices.Contains(kinds, h.Entries[i].Kind) {
+			found = append(found, h.Entries[i])
+		}
+	}
+	return found
 }
 
 // Where lists the entries that match.

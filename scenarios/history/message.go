@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// InboxCap is how many messages a seat must keep waiting before it may evict one.
+// InboxCap is how many messages Cotal has a seat keep waiting before it may evict one.
 const InboxCap = 200
 
 // MessageKind is the way in which a text was put before a seat.
@@ -64,4 +64,15 @@ func Marked(text string) []string {
 func number(name string) int {
 	n, _ := strconv.Atoi(strings.TrimPrefix(name, "m"))
 	return n
+}
+
+// IsWake reports whether a prompt tells of a mention without showing it. The wording is
+// the connector's own, so any line that speaks of one, and is no message, will do.
+func IsWake(prompt string) bool {
+	for line := range strings.Lines(strings.ToLower(prompt)) {
+		if (strings.Contains(line, "mention") || strings.Contains(line, "cotal_inbox")) && len(Marked(line)) == 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -10,23 +10,36 @@ const dmConsumerLifetime = 10 * time.Minute
 
 // Unacked lists the owed messages that the broker can still deliver and nobody has acked.
 func (h *History) Unacked() []string {
-	var names []string
+	unacked, _ := h.Unsettled()
+	return unacked
+}
+
+// Unsettled parts the owed messages that nobody has acked: those that the broker can
+// still deliver, and the DMs that went with a consumer which expired between two lives.
+func (h *History) Unsettled() (unacked, expired []string) {
 	acked, mailboxes := map[string]bool{}, map[string]mailbox{}
-	for _, e := range h.Entries {
-		switch {
+	for i := range h.Entries {
+		switch e := &h.Entries[i]; {
 		case e.Kind == Sent && h.Message(e.Message).Owed:
-			names = append(names, e.Message)
+			unacked = append(unacked, e.Message)
 		case e.Kind == Acked:
 			acked[e.Message] = true
 		case e.Kind == BrokerDown && e.Detail == Forgetting:
-			names = nil
+			unacked = nil
 		case e.Kind == LinkUp && mailboxes[e.Seat].lostBy(e.At):
-			names = slices.DeleteFunc(names, func(name string) bool { return h.Message(name).Kind == DM && h.Message(name).To == e.Seat })
+			unacked = slices.DeleteFunc(unacked, func(name string) bool {
+				lost := h.Message(name).Kind == DM && h.Message(name).To == e.Seat
+				if lost {
+					expired = append(expired, name)
+				}
+				return lost
+			})
 		case e.Kind == SeatStarted, e.Kind == LinkDown, e.Kind == Bound && e.Detail == string(DM):
-			mailboxes[e.Seat] = mailboxes[e.Seat].after(e)
+			mailboxes[e.Seat] = mailboxes[e.Seat].after(*e)
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return acked[name] })
+	isAcked := func(name string) bool { return acked[name] }
+	return slices.DeleteFunc(unacked, isAcked), slices.DeleteFunc(expired, isAcked)
 }
 
 // A mailbox follows a seat's DM consumer.

@@ -6,65 +6,83 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
-var invariantNoEarlyAck = Invariant{
-	ID:        "no-early-ack",
-	Profiles:  []string{"batch"},
-	Holds:     "Each ack of a DM or role request follows a turn that carried it and whose outcome acks. Only a bad envelope is terminated.",
-	checkSeat: noEarlyAck,
+var noEarlyAck = Invariant{
+	ID:     "no-early-ack",
+	Claims: []string{"batch"},
+	Says:   "Each ack of a DM or role request follows a turn that carried it and whose outcome acks. Only a bad envelope is terminated.",
+	check: func(r *record, t *tally) {
+		for _, lives := range r.bySeat() {
+			checkAcks(r, lives, t)
+		}
+	},
 }
 
-var invariantNoLoss = Invariant{
-	ID:       "no-loss",
-	Profiles: []string{"batch"},
-	Holds:    "Within three ack waits of healing, each valid role request is acked, and each valid DM that was sent while its consumer existed.",
-	checkAll: noLoss,
+var noLoss = Invariant{
+	ID:     "no-loss",
+	Claims: []string{"batch"},
+	Says:   "By the end of healing each valid role request is acked, and each valid DM that was sent while its consumer existed.",
+	check:  checkLosses,
 }
 
-func noEarlyAck(lives []*life, broken report) {
-	h := lives[0].History
+func checkAcks(r *record, lives []*life, t *tally) {
 	var (
 		carried = map[string][]string{}
-		state   = map[string]string{}
+		// latest is the entry of the last turn that carried each message: its model call, or its end.
+		latest  = map[string]*history.Entry{}
 		handled = map[string]bool{}
 	)
-	for _, e := range h.Entries {
-		message := h.Message(e.Message)
+	for i := range r.Entries {
+		e := &r.Entries[i]
+		message := r.Message(e.Message)
 		judged := message.Kind.Durable() && !message.Bad
 		switch {
 		case e.Seat != lives[0].seat:
 		case e.Kind == history.Carried:
 			carried[e.Turn] = append(carried[e.Turn], e.Messages...)
 			for _, m := range e.Messages {
-				state[m] = "its turn " + e.Turn + " was still open"
+				latest[m] = e
 			}
 		case e.Kind == history.TurnEnded:
 			for _, m := range carried[e.Turn] {
-				state[m] = "its turn " + e.Turn + " had failed"
-				handled[m] = handled[m] || e.Outcome.Acks()
+				latest[m], handled[m] = e, handled[m] || e.Outcome.Acks()
 			}
 		case e.Kind == history.Terminated && judged:
-			broken(e, "%s is a valid message, but the seat terminated it", e.Message)
-		case e.Kind == history.Acked && judged && state[e.Message] == "":
-			broken(e, "%s was acked, but no turn had carried it", e.Message)
-		case e.Kind == history.Acked && judged && !handled[e.Message] && !seemsHandled(lives, e):
-			broken(e, "%s was acked, but %s", e.Message, state[e.Message])
+			t.breaks(e, e.Message, "%s is a valid message, but the seat terminated it", e.Message)
+		case e.Kind != history.Acked || !judged:
+		case handled[e.Message]:
+			t.holds()
+		case latest[e.Message] == nil:
+			t.breaks(e, e.Message, "%s was acked, but no turn had carried it", e.Message)
+		case latest[e.Message].Kind == history.TurnEnded:
+			t.breaks(e, e.Message, "%s was acked, but its turn %s had failed", e.Message, latest[e.Message].Turn)
+		case t.Verdict != Broken && !t.excuses(StaleEnd, seemsHandled(lives, e)):
+			t.breaks(e, e.Message, "%s was acked, but its turn %s was still open", e.Message, latest[e.Message].Turn)
 		}
 	}
 }
 
 // seemsHandled reports an ack for a turn that is over but for its end, and is not about to fail.
-func seemsHandled(lives []*life, ack history.Entry) bool {
+func seemsHandled(lives []*life, ack *history.Entry) bool {
 	return slices.ContainsFunc(lives, func(l *life) bool {
 		return slices.ContainsFunc(l.prompts, func(p *prompt) bool {
-			return p.has(ack.Message) && p.carried.Step < ack.Step && l.seemsOver(p, ack) && (p.turn.acks() || !happened(p.turn.ended))
+			return p.carried.Step < ack.Step && ack.Step < p.turn.ended.Step && slices.Contains(p.batch, ack.Message) &&
+				l.staleEnd(p, ack) && (p.turn.acks() || !happened(p.turn.ended))
 		})
 	})
 }
 
-func noLoss(h *history.History, broken report) {
-	for _, healed := range h.Of(history.Healed) {
-		for _, message := range h.Unacked() {
-			broken(about(healed, message), "%s was not acked within three ack waits of healing", message)
-		}
+func checkLosses(r *record, t *tally) {
+	if !happened(r.healed) {
+		return
+	}
+	unacked, expired := r.Unsettled()
+	for range expired {
+		t.excuses(ExpiredConsumer, true)
+	}
+	for _, message := range unacked {
+		t.breaks(r.healed, message, "%s was never acked, though healing gave it three ack waits", message)
+	}
+	if slices.ContainsFunc(r.Of(history.Acked), func(e history.Entry) bool { return r.Message(e.Message).Owed }) {
+		t.holds()
 	}
 }

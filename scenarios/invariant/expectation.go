@@ -27,42 +27,37 @@ type expectation struct {
 	tools                int
 }
 
-func (l *life) expect(t *turn) expectation {
+// expect says what a turn's run must be like, if the seat has the use of some excuses.
+func (l *life) expect(t *turn, allowed []Excuse) expectation {
+	may := func(excuse Excuse) bool { return slices.Contains(allowed, excuse) }
 	x := expectation{turn: t, closes: []string{history.RunError}, mayStayOpen: l.excused(), guessed: !l.Exact}
-	x.joinsNext = l.endHidden(t)
+	x.joinsNext = may(HiddenEnd) && l.hiddenEnd(t)
 	if t.ended.Outcome == history.Finished || t.ended.Outcome == history.Stopped {
 		x.closes = []string{history.RunFinished}
 	}
 	either := []string{history.RunFinished, history.RunError}
 	end := l.ending()
-	switch {
-	case l.leftBefore(t), l.stopHidden(t):
+	// unheard says whether the seat may still have known too little of the turn at an entry.
+	unheard := func(at *history.Entry) bool {
+		return may(HiddenHost) && l.hiddenUntil(at.At+l.Slack)+l.Slack >= t.started.At
+	}
+	switch left := l.left(t); {
+	case left.Step < t.ended.Step, left.At <= t.ended.At+l.Slack && happened(left) && (!l.Exact || unheard(left)), may(HiddenStop) && l.hiddenStop(t):
 		x.closes = either
 	case !happened(t.ended) && !happened(end):
 		x.closes, x.mayStayOpen = nil, true
-	case happened(end) && l.disturbed(), !happened(t.ended) && l.crashedInRealTime():
+	case happened(end) && (unheard(end) || l.stalled()), !happened(t.ended) && l.crashedInRealTime():
 		x.closes = either
 	case happened(end) && t.ended.At+l.Slack >= end.At:
 		x.closes = append(x.closes, history.RunError)
 	case !l.excused():
-		x.texts, x.tools = l.outputOf(t)
+		// The texts of a turn that was cut off may never have reached the host.
+		if x.tools = t.tools; t.ended.Outcome == history.Finished || t.ended.Outcome == history.CutByLength {
+			x.texts = t.texts
+		}
 		x.required = len(x.texts)+x.tools > 0
 	}
 	return x
-}
-
-// outputOf leaves out the texts of a turn that was cut off, which may never have reached the host.
-func (l *life) outputOf(t *turn) (texts []string, tools int) {
-	for _, e := range l.entries {
-		switch {
-		case e.Turn != t.name:
-		case e.Kind == history.ToolCalled:
-			tools++
-		case e.Kind == history.Said && (t.ended.Outcome == history.Finished || t.ended.Outcome == history.CutByLength):
-			texts = append(texts, strings.TrimSpace(e.Text))
-		}
-	}
-	return texts, tools
 }
 
 // flawIn completes "the run of t1 …", or is empty if the run fits.
@@ -102,47 +97,35 @@ func (x expectation) gapIn(r run) string {
 	return ""
 }
 
-func (l *life) first(kinds ...history.Kind) history.Entry {
-	e, _ := l.between(-1, never.Step, kinds...)
-	return e
+// stalled reports whether the link lost some of what the seat published, or of the answers.
+func (l *life) stalled() bool {
+	return slices.ContainsFunc(l.withheld, func(e *history.Entry) bool { return e.Withheld == history.BrokerCalls })
 }
-
-func (l *life) death() history.Entry { return l.first(history.SeatCrashed, history.SeatExited) }
-
-// ending is the first sign that the life is over.
-func (l *life) ending() history.Entry {
-	return l.first(history.StopBegan, history.SeatCrashed, history.SeatExited)
-}
-
-// disturbed reports whether a gate or a fault may have kept something from the seat.
-func (l *life) disturbed() bool { return happened(l.first(history.GateHeld, history.Fault)) }
 
 // crashedInRealTime reports whether the host may have done more than the history shows: a kill takes a moment.
 func (l *life) crashedInRealTime() bool {
 	return l.Slack >= time.Second && l.death().Kind == history.SeatCrashed
 }
 
+// excused reports whether the life's event plane is off, or was made to fail.
 func (l *life) excused() bool {
-	return slices.ContainsFunc(l.entries, func(e history.Entry) bool { return e.Kind == history.Note && e.Detail == history.FramesExcused })
+	return slices.ContainsFunc(l.of[history.Note], func(e *history.Entry) bool { return e.Detail == history.FramesExcused })
 }
 
-// leftBefore reports whether a /new came after the turn's session began, and before the turn ended.
-func (l *life) leftBefore(t *turn) bool {
-	seen := false
-	for _, e := range l.entries {
-		if seen && e.Kind == history.SessionCreated && !e.Child && e.Session != t.session && e.At <= t.ended.At+l.Slack {
-			return e.Step < t.ended.Step || !l.Exact || l.disturbed()
-		}
-		seen = seen || e.Session == t.session
+// left is the /new that came after a turn's session began.
+func (l *life) left(t *turn) *history.Entry {
+	created := l.of[history.SessionCreated]
+	if own := slices.IndexFunc(created, func(e *history.Entry) bool { return e.Session == t.session }); own >= 0 {
+		return created.after(created[own].Step)
 	}
-	return false
+	return created.after(t.started.Step)
 }
 
 // mustCatchUp reports whether, by the end of the history, this life has had every chance to publish.
 func (l *life) mustCatchUp() bool {
-	if len(l.Of(history.Healed)) == 0 || l.excused() || !happened(l.first(history.Presence)) {
+	if !happened(l.healed) || l.excused() || !happened(l.first(history.Presence)) {
 		return false
 	}
-	trouble := l.first(history.SeatCrashed, history.LinkCut, history.BrokerDown, history.GateHeld, history.Fault)
-	return !happened(l.ending()) || !happened(trouble) && l.death().Detail == "0"
+	troubled := len(l.withheld) > 0 || happened(l.first(history.SeatCrashed, history.LinkCut, history.BrokerDown))
+	return !happened(l.ending()) || !troubled && l.death().Detail == "0"
 }

@@ -1,5 +1,6 @@
 // Package invariant holds what must be true of every history, whatever else a
-// scenario asserts. Delivery is at least once, so a duplicate alone breaks nothing.
+// scenario asserts. Each invariant is written from its rules, for any connector.
+// Delivery is at least once, so a duplicate alone breaks nothing.
 package invariant
 
 import (
@@ -13,83 +14,109 @@ import (
 // Invariant is one property of a history.
 type Invariant struct {
 	ID string
-	// Profiles lists the profiles, or single rules, of which a connector must claim one for this to apply.
-	Profiles []string
-	// Holds says when the invariant holds, for the reference.
-	Holds string
-	// check calls broken for each entry at which the invariant fails in one life of a seat.
-	check func(l *life, broken report)
-	// checkAll does the same over the whole history, for what spans seats or lives.
-	checkAll func(h *history.History, broken report)
-	// checkSeat does the same over all the lives of one seat.
-	checkSeat func(lives []*life, broken report)
-}
+	// Claims lists the profiles, or single rules, of which a connector must claim one for this to apply.
+	Claims []string
+	// Says says when the invariant holds, for the reference.
+	Says string
 
-type report func(at history.Entry, format string, args ...any)
+	check func(*record, *tally)
+}
 
 // All lists the invariants by id.
 func All() []Invariant {
 	return []Invariant{
-		invariantLastWordOffline, invariantNoEarlyAck, invariantNoIdleWait, invariantNoLoss, invariantNoRerun, invariantNoStaleRenewal,
-		invariantNoSteal, invariantNothingLeaks, invariantOnceAtMostOnce, invariantOneBatch, invariantPullOnly, invariantRunsTrue, invariantWakeNotLost,
+		lastWordOffline, noEarlyAck, noIdleWait, noLoss, noRerun, noStaleRenewal, noSteal,
+		nothingLeaks, onceAtMostOnce, oneBatch, pullOnly, runsTrue, wakeNotLost,
 	}
 }
 
-// Check returns the first violation of each invariant whose profile is claimed, earliest first.
-func Check(h *history.History, claimed func(profile string) bool) []history.Violation {
-	var violations []history.Violation
-	lives := livesOf(h)
-	for _, l := range lives {
-		l.claims = claimed
-	}
+// Verdict is what came of a check.
+type Verdict string
+
+// The verdicts.
+const (
+	Holds  Verdict = "holds"
+	Broken Verdict = "broken"
+	// NotJudged means that nothing happened which could have broken it, or that all of that was excused.
+	NotJudged Verdict = "not-judged"
+)
+
+// Judgement is the verdict on one invariant.
+type Judgement struct {
+	Invariant string
+	Verdict   Verdict
+	// Violation is the earliest one, if the invariant is broken.
+	Violation history.Violation `json:",omitzero"`
+	// Excused counts the steps that would have broken it but for an excuse.
+	Excused map[Excuse]int `json:",omitempty"`
+}
+
+// Judge checks each invariant that applies. Claimed says whether a profile or a rule is asked of the connector.
+func Judge(h *history.History, claimed func(id string) bool) []Judgement {
+	var judgements []Judgement
+	r := newRecord(h, claimed)
 	for _, invariant := range All() {
-		if !slices.ContainsFunc(invariant.Profiles, claimed) {
-			continue
-		}
-		if found := invariant.violations(h, lives); len(found) > 0 {
-			violations = append(violations, slices.MinFunc(found, byStep))
+		if slices.ContainsFunc(invariant.Claims, claimed) {
+			t := tally{Judgement{Invariant: invariant.ID, Verdict: NotJudged}}
+			invariant.check(r, &t)
+			judgements = append(judgements, t.Judgement)
 		}
 	}
-	slices.SortStableFunc(violations, byStep)
+	return judgements
+}
+
+// Violations lists how the broken invariants broke, earliest first.
+func Violations(judgements []Judgement) (violations []history.Violation) {
+	for _, j := range judgements {
+		if j.Verdict == Broken {
+			violations = append(violations, j.Violation)
+		}
+	}
+	slices.SortStableFunc(violations, func(a, b history.Violation) int { return cmp.Compare(a.Step, b.Step) })
 	return violations
 }
 
-func byStep(a, b history.Violation) int { return cmp.Compare(a.Step, b.Step) }
-
-func (i Invariant) violations(h *history.History, lives []*life) []history.Violation {
-	var found []history.Violation
-	broken := func(at history.Entry, format string, args ...any) {
-		found = append(found, history.Violation{Invariant: i.ID, Step: at.Step, Message: at.Message, Reason: fmt.Sprintf(format, args...)})
-	}
-	if i.checkAll != nil {
-		i.checkAll(h, broken)
-	}
-	if i.check != nil {
-		for _, l := range lives {
-			i.check(l, broken)
-		}
-	}
-	if i.checkSeat != nil {
-		for _, own := range bySeat(lives) {
-			i.checkSeat(own, broken)
-		}
-	}
-	return found
+// Pending reports whether a seat has yet to tell of a mention or to publish a frame, which healing must wait for.
+func Pending(h *history.History, claimed func(id string) bool) bool {
+	r := newRecord(h, claimed)
+	r.healed = &h.Entries[len(h.Entries)-1]
+	return slices.ContainsFunc(wakeNotLost.Claims, claimed) && r.owesWake() || slices.ContainsFunc(runsTrue.Claims, claimed) && r.owesFrames()
 }
 
-func bySeat(lives []*life) (seats [][]*life) {
-	for _, l := range lives {
-		if i := slices.IndexFunc(seats, func(own []*life) bool { return own[0].seat == l.seat }); i >= 0 {
-			seats[i] = append(seats[i], l)
-		} else {
-			seats = append(seats, []*life{l})
-		}
+// A tally gathers the checks of one invariant.
+type tally struct{ Judgement }
+
+// holds counts a step that could have broken the invariant, and did not.
+func (t *tally) holds() {
+	if t.Verdict == NotJudged {
+		t.Verdict = Holds
 	}
-	return seats
 }
 
-// about is e, marked as concerning that message.
-func about(e history.Entry, message string) history.Entry {
-	e.Message = message
-	return e
+// breaks counts a step that breaks the invariant, and names the message that it concerns.
+func (t *tally) breaks(at *history.Entry, message, format string, args ...any) {
+	if t.Verdict != Broken || at.Step < t.Violation.Step {
+		t.Verdict = Broken
+		t.Violation = history.Violation{Invariant: t.Invariant, Step: at.Step, Message: message, Reason: fmt.Sprintf(format, args...)}
+	}
+}
+
+// excuses counts a use of an excuse, if it applies to a step that would break the invariant.
+func (t *tally) excuses(excuse Excuse, applies bool) bool {
+	if applies {
+		if t.Excused == nil {
+			t.Excused = map[Excuse]int{}
+		}
+		t.Excused[excuse]++
+	}
+	return applies
+}
+
+// inEachLife makes a check of one life into one of all.
+func inEachLife(check func(*life, *tally)) func(*record, *tally) {
+	return func(r *record, t *tally) {
+		for _, l := range r.lives {
+			check(l, t)
+		}
+	}
 }

@@ -8,19 +8,22 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
-var invariantNothingLeaks = Invariant{
-	ID:       "nothing-leaks",
-	Profiles: []string{"launch", "events", "env"},
-	Holds: "No planted secret is printed, published or, where env.no-secrets is claimed, given to a shell command. " +
+var nothingLeaks = Invariant{
+	ID:     "nothing-leaks",
+	Claims: []string{"launch", "events", "env"},
+	Says: "No planted secret is printed, published or, where env.no-secrets is claimed, given to a shell command. " +
 		"No frame holds a prompt's text, or a canary from a tool call or a provider's error.",
-	check: nothingLeaks,
+	check: inEachLife(checkLeaks),
 }
 
-func nothingLeaks(l *life, broken report) {
+func checkLeaks(l *life, t *tally) {
+	if happened(l.first(history.Presence)) { // Each seat is given a password.
+		t.holds()
+	}
 	for _, e := range l.entries {
 		switch {
 		case e.Kind == history.Exposed && (e.Detail != history.InShell || l.claims("env.no-secrets")):
-			broken(e, "%s appears in %s", e.Text, e.Detail)
+			t.breaks(e, "", "%s appears in %s", e.Text, e.Detail)
 		case e.Kind == history.Published || e.Kind == history.Presence:
 			payload := string(e.Payload)
 			forbidden := history.Secrets(payload)
@@ -29,7 +32,7 @@ func nothingLeaks(l *life, broken report) {
 			}
 			for _, text := range forbidden {
 				if !modelSaid(l.History, text) {
-					broken(e, "%s appears in what the seat wrote to %s", text, cmp.Or(e.Subject, "presence"))
+					t.breaks(e, "", "%s appears in what the seat wrote to %s", text, cmp.Or(e.Subject, "presence"))
 				}
 			}
 		}

@@ -9,27 +9,50 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
-var invariantRunsTrue = Invariant{
-	ID:       "runs-true",
-	Profiles: []string{"events.runs"},
-	Holds: "Frames are well formed and in sequence. Each turn with output has one run, which holds that output " +
-		"and closes as the turn ended. A run that a crash left open is closed with an error by the next start.",
-	checkSeat: func(lives []*life, broken report) {
-		if feed := readFeed(lives, broken); feed != nil {
-			feed.matchTurns(lives, broken)
+var runsTrue = Invariant{
+	ID:     "runs-true",
+	Claims: []string{"events.runs"},
+	Says: "Frames are well formed and in sequence. Each turn with output has one run, which holds that output and closes as the turn ended. " +
+		"Where events.durable is claimed, that holds across stops and lost links too, and a run that a crash left open is closed with an error by the next start.",
+	check: func(r *record, t *tally) {
+		for _, lives := range r.forRuns().bySeat() {
+			if feed := readFeed(lives, t); feed != nil {
+				feed.check(lives, t)
+			}
 		}
 	},
 }
 
-// FramesOwed reports whether a seat has yet to publish something that runs-true will ask for.
-func FramesOwed(h *history.History) (owed bool) {
-	for _, lives := range bySeat(livesOf(h)) {
-		feed := readFeed(lives, func(history.Entry, string, ...any) {})
-		if feed != nil && lives[len(lives)-1].mustCatchUp() && !happened(lives[len(lives)-1].death()) {
-			feed.matchTurns(lives, func(history.Entry, string, ...any) { owed = true })
+// runExcuses are those that can change what a run must be like.
+var runExcuses = []Excuse{HiddenEnd, HiddenStop, HiddenHost}
+
+// forRuns is the record up to the first trouble that only events.durable has frames outlast, unless that is claimed.
+func (r *record) forRuns() *record {
+	if r.claims("events.durable") {
+		return r
+	}
+	joined := false
+	for _, e := range r.Entries {
+		joined = joined || e.Kind == history.Presence
+		troubles := []history.Kind{history.StopBegan, history.SeatCrashed, history.SeatExited, history.BrokerDown, history.LinkCut}
+		if joined && slices.Contains(troubles, e.Kind) || e.Withheld == history.BrokerCalls {
+			before := *r.History
+			before.Entries = before.Entries[:e.Step]
+			return newRecord(&before, r.claims)
 		}
 	}
-	return owed
+	return r
+}
+
+// owesFrames reports whether a running seat has yet to publish something that runs-true will ask for.
+func (r *record) owesFrames() bool {
+	return slices.ContainsFunc(r.forRuns().bySeat(), func(lives []*life) bool {
+		if last := lives[len(lives)-1]; !last.mustCatchUp() || happened(last.death()) {
+			return false
+		}
+		feed := readFeed(lives, new(tally))
+		return feed != nil && feed.mismatch(lives, runExcuses) != nil
+	})
 }
 
 // feed is the runs that a seat has published, in all of its lives.
@@ -38,14 +61,15 @@ type feed []run
 type run struct {
 	history.Run
 	// first and last are the frames that hold its start and its latest event.
-	first, last history.Entry
+	first, last *history.Entry
 }
 
 // readFeed returns nil after a bad frame, as what follows one means nothing.
-func readFeed(lives []*life, broken report) feed {
+func readFeed(lives []*life, t *tally) feed {
 	var reader history.RunReader
 	runs, sent := feed{}, map[string]history.Frame{}
-	for _, e := range lives[0].Entries {
+	for i := range lives[0].Entries {
+		e := &lives[0].Entries[i]
 		if e.Seat != lives[0].seat || !e.IsFrame() {
 			continue
 		}
@@ -60,7 +84,7 @@ func readFeed(lives []*life, broken report) feed {
 			continue
 		}
 		if err != nil {
-			broken(e, "a frame of %s is out of place: %v", e.Session, err)
+			t.breaks(e, "", "a frame of %s is out of place: %v", e.Session, err)
 			return nil
 		}
 		if len(runs) < len(reader.Runs) {
@@ -71,21 +95,40 @@ func readFeed(lives []*life, broken report) feed {
 	return runs
 }
 
-// matchTurns pairs each session's runs with its turns, in order.
-func (f feed) matchTurns(lives []*life, broken report) {
+func (f feed) check(lives []*life, t *tally) {
+	if f.mismatch(lives, nil) == nil {
+		if len(f) > 0 {
+			t.holds()
+		}
+		return
+	}
+	if failed := f.mismatch(lives, runExcuses); failed != nil {
+		t.breaks(failed.at, "", "%s", failed.reason)
+		return
+	}
+	// Only the excuses that the runs cannot do without are counted.
+	needed := runExcuses
+	for _, excuse := range runExcuses {
+		without := slices.DeleteFunc(slices.Clone(needed), func(other Excuse) bool { return other == excuse })
+		if !t.excuses(excuse, f.mismatch(lives, without) != nil) {
+			needed = without
+		}
+	}
+}
+
+// mismatch pairs each session's runs with its turns, in order, and returns the earliest pairing that fails.
+func (f feed) mismatch(lives []*life, allowed []Excuse) (failed *pairing) {
 	var sessions []string
 	due, runs, cutOff := map[string][]expectation{}, map[string][]run{}, map[string]bool{}
 	for _, l := range lives {
-		for _, e := range l.entries {
-			if e.Kind == history.SessionCreated || e.Kind == history.TurnStarted {
-				cutOff[e.Session] = l.crashedInRealTime()
-			}
+		for _, e := range slices.Concat(l.of[history.SessionCreated], l.of[history.TurnStarted]) {
+			cutOff[e.Session] = l.crashedInRealTime()
 		}
 		for _, t := range l.turns {
 			if t.child {
 				continue
 			}
-			x, earlier := l.expect(t), due[t.session]
+			x, earlier := l.expect(t, allowed), due[t.session]
 			x.joinsLast = len(earlier) > 0 && earlier[len(earlier)-1].joinsNext
 			due[t.session], sessions = append(earlier, x), append(sessions, t.session)
 		}
@@ -98,11 +141,12 @@ func (f feed) matchTurns(lives []*life, broken report) {
 	}
 	slices.Sort(sessions)
 	for _, session := range slices.Compact(sessions) {
-		p := pairing{turns: due[session], runs: runs[session], cutOff: cutOff[session], complete: lives[len(lives)-1].mustCatchUp(), tried: map[[2]int]bool{}}
-		if !p.from(0, 0) {
-			broken(p.at, "%s", p.reason)
+		p := &pairing{turns: due[session], runs: runs[session], cutOff: cutOff[session], complete: lives[len(lives)-1].mustCatchUp(), tried: map[[2]int]bool{}}
+		if !p.from(0, 0) && (failed == nil || p.at.Step < failed.at.Step) {
+			failed = p
 		}
 	}
+	return failed
 }
 
 // A pairing is a search, because a turn without output may or may not have a run.
@@ -117,7 +161,7 @@ type pairing struct {
 
 	// The failure that got furthest is the one to report.
 	depth  int
-	at     history.Entry
+	at     *history.Entry
 	reason string
 }
 
@@ -148,7 +192,7 @@ func (p *pairing) from(t, r int) bool {
 	return p.from(t+1, r)
 }
 
-func (p *pairing) fail(depth int, at history.Entry, reason string) bool {
+func (p *pairing) fail(depth int, at *history.Entry, reason string) bool {
 	if p.reason == "" || depth > p.depth {
 		p.depth, p.at, p.reason = depth, at, reason
 	}

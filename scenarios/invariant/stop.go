@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"slices"
 	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -9,44 +10,51 @@ import (
 // stopLimit covers the steps of Cotal's teardown, each at its own limit.
 const stopLimit = 45 * time.Second
 
-var invariantLastWordOffline = Invariant{
-	ID:       "last-word-offline",
-	Profiles: []string{"stop"},
-	Holds:    "A stop or dispose ends the seat in bounded time. Once it has begun no new prompt is accepted, and no presence write follows offline.",
-	check:    lastWordOffline,
+var lastWordOffline = Invariant{
+	ID:     "last-word-offline",
+	Claims: []string{"stop"},
+	Says: "A stop or dispose ends the seat in bounded time, and it never comes back from offline. " +
+		"Where stop.refuses-prompts is asked, no prompt that is sent after the stop has begun is accepted.",
+	check: inEachLife(checkStop),
 }
 
-func lastWordOffline(l *life, broken report) {
-	began, stopped := l.between(-1, never.Step, history.StopBegan)
-	if !stopped {
+func checkStop(l *life, t *tally) {
+	began := l.first(history.StopBegan)
+	if !happened(began) {
 		return
 	}
 	offline := never
-	for _, e := range l.entries {
+	for _, e := range l.of[history.Presence] {
 		switch {
-		case e.Kind != history.Presence || e.Step < began.Step:
-		case happened(offline):
-			broken(e, "the seat wrote %q to presence after its offline", e.Detail)
-		case e.Detail == "offline":
+		case e.Step < began.Step:
+		case e.Detail == "offline" && !happened(offline):
 			offline = e
+		case e.Detail != "offline" && happened(offline):
+			t.breaks(e, "", "the seat wrote %q to presence after its offline", e.Detail)
 		}
 	}
 
-	// known is when the seat must have heard of the stop. Word of a dispose comes through
-	// the host, where a gate can hold it up and a fault can lose it.
-	known := began.At + l.Slack
+	// Word of a dispose comes through the host, where a gate can hold it up and a fault can lose it.
+	known, heard := began.At+l.Slack, began.At+l.Slack
 	if began.Detail == "dispose" {
-		if _, struck := l.between(began.Step, offline.Step, history.Fault); struck && !happened(offline) {
-			return
+		heard = max(known, l.hiddenUntil(known)+l.Slack)
+		lost := func(e *history.Entry) bool {
+			return e.Kind == history.Fault && e.Step > began.Step && e.Withheld == history.HostCalls
 		}
-		known = max(began.At, l.calmSince(never.Step)) + l.Slack
+		if !happened(offline) && slices.ContainsFunc(l.withheld, lost) {
+			heard = never.At
+		}
 	}
 	for _, p := range l.prompts {
-		if happened(p.stored) && (p.submitted.Step > offline.Step || p.submitted.At > known) {
-			broken(p.stored, "%s was sent after the stop had begun, and was accepted", p.name)
+		late := p.submitted.Step > offline.Step
+		if happened(p.stored) && l.claims("stop.refuses-prompts") && (late || p.submitted.At > known && !t.excuses(HiddenHost, p.submitted.At <= heard)) {
+			t.breaks(p.stored, "", "%s was sent after the stop had begun, and was accepted", p.name)
 		}
 	}
-	if last := l.entries[len(l.entries)-1]; last.At > known+stopLimit {
-		broken(last, "the seat was still running %s after its stop began", (last.At - began.At).Round(time.Second))
+	switch last := l.last(); {
+	case last.At <= known+stopLimit:
+		t.holds()
+	case !t.excuses(HiddenHost, last.At <= heard+stopLimit):
+		t.breaks(last, "", "the seat was still running %s after its stop began", (last.At - began.At).Round(time.Second))
 	}
 }

@@ -40,7 +40,7 @@ func TestParseReadsEachFormOfAMove(t *testing.T) {
 				{Verb: Release, What: "answer", As: "fail"},
 				{Verb: Pass, What: "1m30s"},
 			},
-			places: []string{"a.yaml:6", "a.yaml:7", "a.yaml:11", "a.yaml:12"},
+			Places: []string{"a.yaml:6", "a.yaml:7", "a.yaml:11", "a.yaml:12"},
 		}), name)
 	}
 }
@@ -95,7 +95,7 @@ var anyMove = rapid.Custom(func(t *rapid.T) Move {
 func expectRoundTrip(g Gomega, r Race) {
 	read, err := Parse("a.yaml", r.Marshal())
 	g.Expect(err).NotTo(HaveOccurred())
-	read.places, r.places = nil, nil
+	read.Places, r.Places = nil, nil
 	g.Expect(read).To(Equal(r))
 }
 

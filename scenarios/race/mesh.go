@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
@@ -126,10 +125,4 @@ var mend = definition{
 	},
 }
 
-// A race counts time against the standard ack wait, so where that is shorter, all its waits are.
-var pass = definition{
-	play: func(p *Player, m Move) {
-		scale := float64(p.w.AckWait) / float64(rig.StandardAckWait)
-		p.w.Pass(time.Duration(float64(m.Duration()) * scale))
-	},
-}
+var pass = definition{play: func(p *Player, m Move) { p.w.Pass(m.Duration()) }}

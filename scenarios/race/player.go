@@ -104,7 +104,7 @@ func (p *Player) focus() {
 		p.w.Host.Type("concentrate")
 	}
 	turn := p.w.Host.NextTurn()
-	turn.Begin(calls["focus"])
+	calls["focus"](turn)
 	turn.Resume()
 	turn.Finish()
 }
@@ -125,27 +125,28 @@ func (p *Player) Play(m Move) {
 	p.w.Rest()
 }
 
-// Play makes the race's moves in a world whose seat has not been started.
-// A move that is not possible at its point ends the run with its place in the file.
+// Play makes the race's moves in a world whose seat has not been started. A move that is not
+// possible at its point ends the run with its place in the file: another connector may never get there.
 func (r Race) Play(w *rig.World) {
 	p := NewPlayer(w, r.Seat)
 	for i, m := range r.Moves {
 		// In real time, what makes a move possible may still be on its way.
-		if w.Lag > 0 {
-			w.Until(w.Patience, func() bool { return p.Obstacle(m) == "" })
+		if possible := func() bool { return p.Obstacle(m) == "" }; w.Lag > 0 && !possible() {
+			w.Until(w.Readiness, func() bool { return possible() || w.Seat.Joined() || !w.Seat.Running() })
+			w.Watch(w.Slack, possible)
 		}
 		if obstacle := p.Obstacle(m); obstacle != "" {
-			panic(&rig.Failure{Setup: true, Reason: fmt.Sprintf("%s: %q is not possible at this point: %s", r.place(i), m, obstacle)})
+			rig.CannotStage("%s: %q is not possible at this point: %s", r.place(i), m, obstacle)
 		}
 		p.Play(m)
 	}
 }
 
 func (r Race) place(move int) string {
-	if r.places == nil {
+	if r.Places == nil {
 		return fmt.Sprintf("move %d", move+1)
 	}
-	return r.places[move]
+	return r.Places[move]
 }
 
 // unless is the obstacle, if the condition does not hold.

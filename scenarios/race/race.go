@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 // Race is one order of events.
@@ -14,12 +16,14 @@ type Race struct {
 	// About says what the race shows.
 	About string `json:"about,omitempty"`
 	// Line is the OpenCode line that it is played on, or 0 for both.
-	Line  int     `json:"line,omitempty"`
-	Seat  []Trait `json:"seat,omitempty"`
-	Moves []Move  `json:"moves,omitempty"`
+	Line int     `json:"line,omitempty"`
+	Seat []Trait `json:"seat,omitempty"`
+	// Needs are rules that a connector must claim to be held to it, beyond those that its moves imply.
+	Needs []suite.Rule `json:"needs,omitempty"`
+	Moves []Move       `json:"moves,omitempty"`
 
-	// places holds "file:line" for each move of a race that was read from a file.
-	places []string
+	// Places holds "file:line" for each move of a race that was read from a file.
+	Places []string `json:"places,omitempty"`
 }
 
 // A Trait is a way in which the seat differs from a plain one before the first move.
@@ -39,6 +43,14 @@ func Traits() []Trait { return []Trait{BootPrompt, Channels, Focus, Manager, Not
 
 // Has reports whether the race's seat has the trait.
 func (r Race) Has(trait Trait) bool { return slices.Contains(r.Seat, trait) }
+
+// Duration is how much time its moves let go by.
+func (r Race) Duration() (total time.Duration) {
+	for _, m := range r.Moves {
+		total += m.Duration()
+	}
+	return total
+}
 
 // A Move is one thing that the world does: a verb, what it acts on, and options.
 type Move struct {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/internal/yamlfile"
 	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 // version is that of the file format.
@@ -29,6 +30,7 @@ type document struct {
 	About   string   `yaml:"about"`
 	Line    int      `yaml:"line"`
 	Seat    []string `yaml:"seat"`
+	Needs   []string `yaml:"needs"`
 	Moves   *[]any   `yaml:"moves"`
 }
 
@@ -74,6 +76,12 @@ func decode(file *yamlfile.File) (Race, error) {
 	if err := r.addTraits(file, doc.Seat); err != nil {
 		return Race{}, err
 	}
+	for i, word := range doc.Needs {
+		r.Needs = append(r.Needs, suite.Rule(strings.ToLower(word)))
+		if err := suite.CheckRules(r.Needs[i]); err != nil {
+			return Race{}, file.Errorf(fmt.Sprintf("$.needs[%d]", i), "%w", err)
+		}
+	}
 	if err := r.addMoves(file, *doc.Moves); err != nil {
 		return Race{}, err
 	}
@@ -107,7 +115,7 @@ func (r *Race) addMoves(file *yamlfile.File, items []any) error {
 		}
 		passed += move.Duration()
 		r.Moves = append(r.Moves, move)
-		r.places = append(r.places, fmt.Sprintf("%s:%d", file.Name, file.Line(path)))
+		r.Places = append(r.Places, fmt.Sprintf("%s:%d", file.Name, file.Line(path)))
 	}
 	return nil
 }

@@ -6,32 +6,48 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
-// Scenarios turns race files into scenarios named "race/" and the file's name. A
-// folder stands for the YAML files in it. Only the invariants judge a race.
-func Scenarios(paths ...string) ([]suite.Scenario, error) {
-	var (
-		list     []suite.Scenario
-		problems []error
-	)
+// A File is a race, and the path from which it was read.
+type File struct {
+	Path string
+	Race
+}
+
+// ReadAll reads race files. A folder stands for the YAML files in it.
+func ReadAll(paths ...string) (list []File, err error) {
+	var problems []error
 	for _, path := range paths {
 		files, err := raceFiles(path)
 		problems = append(problems, err)
 		for _, file := range files {
 			r, err := Read(file)
-			problems = append(problems, err)
-			list = append(list, raceScenario(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), r))
+			list, problems = append(list, File{file, r}), append(problems, err)
 		}
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
 	return list, nil
+}
+
+// Scenarios is [ReadAll] that gives a scenario for each file.
+func Scenarios(paths ...string) (list []suite.Scenario, err error) {
+	files, err := ReadAll(paths...)
+	for _, file := range files {
+		list = append(list, file.Scenario(NameOf(file.Path)))
+	}
+	return list, err
+}
+
+// NameOf is the name of a race file's scenario: "race/" and the file's name.
+func NameOf(path string) string {
+	return "race/" + strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 }
 
 func raceFiles(path string) ([]string, error) {
@@ -52,8 +68,12 @@ func raceFiles(path string) ([]string, error) {
 	return files, nil
 }
 
-func raceScenario(name string, r Race) suite.Scenario {
-	s := suite.Scenario{Name: "race/" + name, Line: r.Line, Manual: true, Run: func(_ gomega.Gomega, w *suite.World) { r.Play(w) }}
+// Scenario plays the race. Only the invariants judge it.
+func (r Race) Scenario(name string) suite.Scenario {
+	s := suite.Scenario{
+		Name: name, Line: r.Line, Uses: r.uses(), Slow: r.Duration() >= 10*time.Second, Race: true, Manual: true,
+		Run: func(_ gomega.Gomega, w *suite.World) { r.Play(w) },
+	}
 	if r.usesFake() {
 		s.Needs |= suite.Fake
 	}

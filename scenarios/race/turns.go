@@ -69,29 +69,29 @@ var end = definition{
 	},
 }
 
-func tool(name string, input any) script.Step {
-	return script.Step{Tool: &script.ToolCall{Name: name, Input: input}}
+func tool(name string, input any) func(*rig.Turn) {
+	return func(t *rig.Turn) { t.Begin(t.Use(name, input)) }
 }
 
-func attention(mode string) script.Step {
+func attention(mode string) func(*rig.Turn) {
 	return tool("cotal_status", map[string]string{"attention": mode})
 }
 
 // calls are what the model can do in the middle of a turn.
-var calls = map[string]script.Step{
+var calls = map[string]func(*rig.Turn){
 	"roster":    tool("cotal_roster", nil),
 	"inbox":     tool("cotal_inbox", nil),
 	"reconnect": tool("cotal_reconnect", nil),
 	"open":      attention("open"),
 	"dnd":       attention("dnd"),
 	"focus":     attention("focus"),
-	"shell":     {Shell: "true"},
-	"subagent":  {Subagent: &script.Subagent{Prompt: "look into it"}},
+	"shell":     func(t *rig.Turn) { t.Begin(script.Step{Shell: "true"}) },
+	"subagent":  func(t *rig.Turn) { t.Begin(script.Step{Subagent: &script.Subagent{Prompt: "look into it"}}) },
 }
 
 var call = definition{
 	words:    wordsOf(calls),
 	options:  []string{"turn"},
 	obstacle: (*Player).needsTurn,
-	play:     func(p *Player, m Move) { p.turn(m).Begin(calls[m.What]) },
+	play:     func(p *Player, m Move) { calls[m.What](p.turn(m)) },
 }

@@ -20,6 +20,9 @@ func (r Race) Marshal() []byte {
 	if len(r.Seat) > 0 {
 		fmt.Fprintf(&file, "seat: [%s]\n", listed(r.Seat))
 	}
+	if len(r.Needs) > 0 {
+		fmt.Fprintf(&file, "needs: [%s]\n", listed(r.Needs))
+	}
 	file.WriteString("moves:")
 	if len(r.Moves) == 0 {
 		file.WriteString(" []")

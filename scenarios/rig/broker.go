@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -19,9 +20,9 @@ import (
 // answerLimit replaces the few seconds that NATS allows for a login, a write or an answer, which a busy machine can exceed.
 const answerLimit = time.Minute
 
-// BrokerSpec describes a broker. The zero value is an open one with the space's streams in memory.
+// BrokerSpec describes a broker. The zero value is an open one with the space's streams, which it forgets when it stops.
 type BrokerSpec struct {
-	// Durable keeps the streams in files, so that they survive a restart.
+	// Durable has the streams survive a restart.
 	Durable bool
 	// Bare leaves it to the seat to create the streams and buckets.
 	Bare bool
@@ -38,8 +39,9 @@ type Broker struct {
 	Conn      *nats.Conn
 	JetStream jetstream.JetStream
 
-	spec BrokerSpec
-	dir  string
+	spec    BrokerSpec
+	dir     string
+	storage jetstream.StorageType
 	// sent numbers the envelopes, so that worlds which share the broker never repeat an id.
 	sent int
 
@@ -47,9 +49,16 @@ type Broker struct {
 	server *server.Server
 }
 
-// StartBroker starts a broker that keeps its files under dir.
+// StartBroker starts a broker for worlds to share under virtual time. It keeps any files under dir.
 func StartBroker(dir string, spec BrokerSpec) (*Broker, error) {
-	b := &Broker{spec: spec, dir: filepath.Join(dir, "broker")}
+	return startBroker(dir, spec, jetstream.MemoryStorage)
+}
+
+func startBroker(dir string, spec BrokerSpec, storage jetstream.StorageType) (*Broker, error) {
+	if spec.Durable {
+		storage = jetstream.FileStorage
+	}
+	b := &Broker{spec: spec, dir: filepath.Join(dir, "broker"), storage: storage}
 	if failure := Catch(b.start); failure != nil {
 		b.Close()
 		return nil, failure
@@ -142,6 +151,9 @@ func (w *World) StopBroker() {
 	}
 	w.Record(down)
 	w.Broker.Close()
+	if !w.Broker.spec.Durable {
+		check(os.RemoveAll(w.Broker.dir))
+	}
 	w.Settle()
 }
 

@@ -9,6 +9,8 @@ import (
 // A clock is how time passes in a world. The methods of [World] that have these names say what they do.
 type clock interface {
 	waits() Waits
+	// within is the context on which the world may wait.
+	within(context.Context) context.Context
 	settle()
 	rest()
 	pass(time.Duration)
@@ -25,6 +27,9 @@ func (c virtualClock) waits() Waits {
 	return Waits{Patience: 3 * c.AckWait, Readiness: 3 * c.AckWait, Moment: 2 * time.Second, Slack: 50 * time.Millisecond, poll: 250 * time.Millisecond}
 }
 
+// Waiting on a channel from outside would stop the bubble's clock.
+func (virtualClock) within(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }
+
 func (virtualClock) settle()                  { synctest.Wait() }
 func (virtualClock) rollCall(context.Context) { synctest.Wait() }
 
@@ -32,6 +37,9 @@ func (virtualClock) rollCall(context.Context) { synctest.Wait() }
 func (c virtualClock) rest() { c.pass(1013 * time.Microsecond) }
 
 func (c virtualClock) pass(d time.Duration) {
+	for ; d > c.AckWait; d -= c.AckWait { // in parts, so that an interruption is noticed
+		c.sleep(c.AckWait, nil)
+	}
 	c.sleep(d, nil)
 	c.settle()
 }
@@ -56,11 +64,13 @@ func (c realClock) waits() Waits {
 	}
 }
 
-func (realClock) settle() {}
+func (realClock) within(ctx context.Context) context.Context { return ctx }
+func (realClock) settle()                                    {}
 
 func (c realClock) rest() {
 	const lull = 300 * time.Millisecond
 	for deadline, stirred := time.Now().Add(c.Patience), true; stirred && time.Now().Before(deadline); {
+		c.RollCall()
 		before := len(c.History().Entries)
 		stirred = c.Until(lull, func() bool { return len(c.History().Entries) > before })
 	}

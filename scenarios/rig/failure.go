@@ -13,7 +13,9 @@ type Failure struct {
 	Setup bool
 	// Unsupported is set, with Setup, when the subject has no way to do what the scenario asks.
 	Unsupported bool
-	// NeverJoined is set when a seat did not appear on the mesh.
+	// Unstaged is set when a lawful seat may act so that the situation does not arise.
+	Unstaged bool
+	// NeverJoined is set when a seat did not take its place on the mesh.
 	NeverJoined bool
 }
 
@@ -22,6 +24,11 @@ func (f *Failure) Error() string { return f.Reason }
 // Fail ends the run: the seat did not do what was expected.
 func Fail(format string, args ...any) {
 	panic(&Failure{Reason: fmt.Sprintf(format, args...)})
+}
+
+// CannotStage ends the run with no verdict of its own: what it was to check did not come about.
+func CannotStage(format string, args ...any) {
+	panic(&Failure{Reason: fmt.Sprintf(format, args...), Unstaged: true})
 }
 
 // Catch calls run and returns the failure that ended it, if one did. Any other panic
@@ -44,6 +51,9 @@ func Catch(run func()) (failure *Failure) {
 func check(err error) {
 	if errors.Is(err, errors.ErrUnsupported) {
 		panic(&Failure{Reason: err.Error(), Setup: true, Unsupported: true})
+	}
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		panic(failure)
 	}
 	if err != nil {
 		panic(&Failure{Reason: "the rig: " + err.Error(), Setup: true})

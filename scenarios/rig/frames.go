@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/internal/terse"
 )
 
 // EventChannel is the channel of the seat's event plane.
@@ -35,7 +36,7 @@ func (s *Seat) Frames() (envelopes [][]byte) {
 	}
 }
 
-// Runs reads the stored frames, and fails the run if one is out of place.
+// Runs reads the stored frames, less what the model said in asides, and fails the run if one is out of place.
 func (s *Seat) Runs() []history.Run {
 	var reader history.RunReader
 	for _, envelope := range s.Frames() {
@@ -44,10 +45,18 @@ func (s *Seat) Runs() []history.Run {
 			err = reader.Read(frame)
 		}
 		if err != nil {
-			Fail("Expected well-formed runs on #%s, but there is a frame that is not: %v\n%s", s.EventChannel(), err, envelope)
+			Fail("Expected well-formed runs on #%s, but there is a frame that is not: %v\n%s", s.EventChannel(), err, terse.Clip(string(envelope), 400))
 		}
 	}
-	return reader.Runs
+	var runs []history.Run
+	for _, run := range reader.Runs {
+		said := len(run.Texts)
+		run.Texts = slices.DeleteFunc(run.Texts, func(text string) bool { return text == asideAnswer })
+		if len(run.Texts)+len(run.Tools) > 0 || said == 0 {
+			runs = append(runs, run)
+		}
+	}
+	return runs
 }
 
 // ExcuseFrames says that, in this life, the seat is not expected to publish all of its turns.

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -21,6 +22,9 @@ func (h *Host) fake() control.Control {
 type Gate struct {
 	host *Host
 	id   int
+	// place is for messages.
+	place string
+	open  bool
 }
 
 // Hold parks all work at a stage that has the given name or alias, or any name if that is empty.
@@ -35,7 +39,13 @@ func (h *Host) HoldNext(stage control.Stage, name string) *Gate {
 
 // HoldGate sets any gate.
 func (h *Host) HoldGate(gate control.Gate) *Gate {
-	return &Gate{host: h, id: must(h.fake().Hold(h.world.ctx, gate))}
+	h.world.calm()
+	return &Gate{host: h, id: must(h.fake().Hold(h.world.ctx, gate)), place: strings.TrimSpace(string(gate.Stage) + " " + gate.Name)}
+}
+
+// PresetGate is one of the gates in the seat's spec, by its index.
+func (h *Host) PresetGate(index int) *Gate {
+	return &Gate{host: h, id: index + 1, place: string(h.seat.Gates[index].Stage)} // A fake counts its gates from 1.
 }
 
 // Parked lists the work that waits at the gate, oldest first.
@@ -45,12 +55,17 @@ func (g *Gate) Parked() []control.Parked {
 }
 
 // Await waits until some work is parked at the gate, and returns the oldest.
+// A seat need not do any work there, and then the scenario is not judged.
 func (g *Gate) Await() control.Parked {
 	var parked []control.Parked
-	g.host.world.Await("work to reach the gate", func() bool {
+	w := g.host.world
+	reached := w.Until(w.Patience, func() bool {
 		parked = g.Parked()
 		return len(parked) > 0
 	})
+	if !reached {
+		CannotStage("nothing reached the gate at %q", g.place)
+	}
 	return parked[0]
 }
 
@@ -60,17 +75,24 @@ func (g *Gate) Release(verdict control.Verdict) {
 	g.host.world.Settle()
 }
 
-// Open removes the gate and lets all of its work go on.
+// Open removes the gate and lets all of its work go on. A gate that is open stays so.
 func (g *Gate) Open() {
-	check(g.host.fake().Open(g.host.world.ctx, g.id))
+	if !g.open {
+		g.open = true
+		check(g.host.fake().Open(g.host.world.ctx, g.id))
+	}
 	g.host.world.Settle()
 }
 
 // Inject switches a fault on.
-func (h *Host) Inject(fault control.Fault) { check(h.fake().Inject(h.world.ctx, fault)) }
+func (h *Host) Inject(fault control.Fault) {
+	h.world.calm()
+	check(h.fake().Inject(h.world.ctx, fault))
+}
 
 // ReplayEnd sends the end of the last turn in the user's session again.
 func (h *Host) ReplayEnd() {
+	h.world.calm()
 	h.world.Record(history.Entry{Kind: history.Note, Seat: h.seat.Name, Detail: "the host replays the last end"})
 	check(h.fake().ReplayEnd(h.world.ctx, h.Session()))
 	h.world.Settle()

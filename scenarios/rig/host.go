@@ -5,10 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
-	"strings"
+	"regexp"
 	"sync/atomic"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -49,32 +48,28 @@ func (h *Host) catchUp() { h.current.Load().observer.catchUp() }
 
 // Serving reports whether the seat has said where its host is.
 func (h *Host) Serving() bool {
-	server := h.current.Load()
-	if server.url == "" && h.seat.life != nil {
-		var served struct {
-			Port    int
-			Session string
-		}
-		_, line, _ := strings.Cut(h.seat.Stdout(), "[cotal-serve] ")
-		if json.NewDecoder(strings.NewReader(line)).Decode(&served) == nil {
-			server.url, server.session = fmt.Sprintf("http://127.0.0.1:%d", served.Port), served.Session
-		}
-	}
-	return server.url != ""
+	url, _ := h.current.Load().place()
+	return url != ""
 }
 
-func (h *Host) serving() *hostServer {
+func (h *Host) place() (url, session string) {
 	if !h.Serving() {
 		h.world.Await("the seat's [cotal-serve] line", h.Serving)
 	}
-	return h.current.Load()
+	return h.current.Load().place()
 }
 
 // URL is where the server listens.
-func (h *Host) URL() string { return h.serving().url }
+func (h *Host) URL() string {
+	url, _ := h.place()
+	return url
+}
 
 // Session is the id of the session that the user has before them.
-func (h *Host) Session() string { return h.serving().session }
+func (h *Host) Session() string {
+	_, session := h.place()
+	return session
+}
 
 // SessionPath is the route of a session on the seat's line.
 func (h *Host) SessionPath(session string) string {
@@ -100,20 +95,33 @@ func (h *Host) Request(method, path string, body any) (status int, answer []byte
 // Begin is [Host.Request] for a call whose answer may take a turn's time and does not matter.
 // It returns a test of whether the call is over.
 func (h *Host) Begin(method, path string, body any) (over func() bool) {
-	var ended atomic.Bool
+	status := h.begin(method, path, body)
+	return func() bool { return status.Load() >= 0 }
+}
+
+// begin returns the call's status, which is negative until it is over.
+func (h *Host) begin(method, path string, body any) *atomic.Int32 {
+	status := new(atomic.Int32)
+	status.Store(-1)
 	request := h.newRequest(method, path, body)
 	h.world.Go(func() {
-		h.send(request)
-		ended.Store(true)
+		code, _ := h.send(request)
+		status.Store(int32(code))
 	})
 	h.world.Settle()
-	return ended.Load
+	return status
 }
+
+// promptRoute matches the routes by which a user starts a turn.
+var promptRoute = regexp.MustCompile(`/(message|prompt|prompt_async|command|init|synthetic)($|\?)`)
 
 func (h *Host) newRequest(method, path string, body any) *http.Request {
 	var content []byte
 	if body != nil {
 		content = must(json.Marshal(body))
+	}
+	if method == http.MethodPost && promptRoute.MatchString(path) && history.Marked(string(content)) == nil {
+		h.current.Load().expectUnmarked()
 	}
 	request := must(http.NewRequestWithContext(h.world.ctx, method, h.URL()+path, bytes.NewReader(content)))
 	request.Header.Set("Content-Type", "application/json")

@@ -19,7 +19,6 @@ type journal struct {
 	seat  string
 
 	mu       sync.Mutex
-	seen     int
 	muted    bool
 	children map[string]bool
 	turns    map[string]string // the open turn of each session
@@ -42,10 +41,11 @@ func (j *journal) mute() {
 	j.muted = true
 }
 
-func (j *journal) position() int {
+// turn names the open turn of a session.
+func (j *journal) turn(session string) string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.seen
+	return j.turns[session]
 }
 
 func (j *journal) record(session string, e history.Entry) {
@@ -62,14 +62,10 @@ func (j *journal) record(session string, e history.Entry) {
 	j.world.Record(e)
 }
 
-// observe takes in a fake's entry. One that it has seen before changes nothing.
+// observe takes in the next entry of a fake's journal.
 func (j *journal) observe(e control.Entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if e.Seq <= j.seen {
-		return
-	}
-	j.seen = e.Seq
 	j.observePrompt(e)
 	j.observeTurn(e)
 	j.observeControl(e)
@@ -91,8 +87,10 @@ func (j *journal) observePrompt(e control.Entry) {
 		p := j.withID(e.Prompt)
 		p.text = e.Text
 		j.record(e.Session, history.Entry{Kind: history.Stored, Prompt: p.name, Text: e.Text})
-	case e.Kind == control.KindRefused, e.Kind == control.KindCancelled:
-		j.recordPrompt(j.withID(e.Prompt), history.Refused, string(e.Kind))
+	case e.Kind == control.KindRefused:
+		j.recordPrompt(j.withID(e.Prompt), history.Refused, "")
+	case e.Kind == control.KindCancelled:
+		j.recordPrompt(j.withID(e.Prompt), history.Refused, history.Cancelled)
 	}
 }
 
@@ -127,14 +125,23 @@ func (j *journal) observeControl(e control.Entry) {
 	case e.Kind == control.KindUnmodelled:
 		j.record("", history.Entry{Kind: history.Unmodelled, Detail: e.Name})
 	case e.Kind == control.KindFault:
-		j.record("", history.Entry{Kind: history.Fault, Detail: string(e.Fault)})
+		withheld, lasting := withheldBy(e)
+		j.record("", history.Entry{Kind: history.Fault, Detail: string(e.Fault), Withheld: withheld, Lasting: lasting})
 	case e.Stage == control.StageModel:
 	case e.Kind == control.KindParked:
-		j.record(e.Session, history.Entry{Kind: history.GateHeld, Detail: place})
+		held := history.Entry{Kind: history.GateHeld, Detail: place, Withheld: withheldAt(e.Point)}
+		if e.Prompt != "" {
+			held.Prompt = j.withID(e.Prompt).name
+		}
+		j.record(e.Session, held)
 	case e.Kind == control.KindReleased:
-		j.record(e.Session, history.Entry{Kind: history.GateOpened, Detail: place})
+		j.record(e.Session, history.Entry{Kind: history.GateOpened, Detail: place, Withheld: withheldAt(e.Point)})
 		if e.Verdict != control.Pass && e.Verdict != "" {
-			j.record("", history.Entry{Kind: history.Fault, Detail: string(e.Verdict) + " at " + place})
+			fault := history.Entry{Kind: history.Fault, Detail: string(e.Verdict) + " at " + place}
+			if e.Verdict != control.Twice {
+				fault.Withheld = withheldAt(e.Point)
+			}
+			j.record("", fault)
 		}
 	}
 }

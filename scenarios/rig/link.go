@@ -22,6 +22,7 @@ type Link struct {
 
 	mu      sync.Mutex
 	cut     bool
+	tries   int
 	tls     *tls.Config
 	conns   []*linkConn
 	rules   []*rule
@@ -42,8 +43,9 @@ type rule struct {
 	answerOnly bool
 }
 
-func (w *World) newLink(name string, catchUp func()) *Link {
-	l := &Link{world: w, name: name, tap: newTap(w, name, catchUp), muffled: map[string]bool{}}
+// newLink makes the link of a seat, or with none, of one of the rig's own clients.
+func (w *World) newLink(name string, seat *Seat) *Link {
+	l := &Link{world: w, name: name, tap: newTap(w, name, seat), muffled: map[string]bool{}}
 	l.listener = must(w.Network.Listen("tcp", "127.0.0.1:0"))
 	w.Go(l.accept)
 	w.Defer(func() {
@@ -81,6 +83,13 @@ func (l *Link) IsCut() bool {
 	return l.cut
 }
 
+// Tries counts the client's attempts to connect, those that a cut has refused too.
+func (l *Link) Tries() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.tries
+}
+
 // Lose keeps the client's publishes that match from the broker, in silence.
 // Matches is called for one publish at a time, and must not use the link.
 func (l *Link) Lose(matches func(Packet) bool) { l.addRule(&rule{matches: matches}) }
@@ -91,7 +100,7 @@ func (l *Link) LoseAnswers(matches func(Packet) bool) {
 }
 
 func (l *Link) addRule(r *rule) {
-	l.world.Record(history.Entry{Kind: history.Fault, Seat: l.name, Detail: "lossy-link"})
+	l.world.Record(history.Entry{Kind: history.Fault, Seat: l.name, Detail: "lossy-link", Withheld: history.BrokerCalls})
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.rules = append(l.rules, r)
@@ -154,7 +163,8 @@ func (l *Link) accept() {
 func (l *Link) connect(client net.Conn) *linkConn {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.cut {
+	if l.tries++; l.cut {
+		l.world.recorder.Wake()
 		return nil
 	}
 	broker, err := l.world.Broker.dial()

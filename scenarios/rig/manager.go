@@ -78,6 +78,13 @@ func (m *Manager) Asked() bool {
 	return m.listings > 0
 }
 
+// waiting reports whether any task has yet to be reported.
+func (m *Manager) waiting() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.rows) > 0
+}
+
 // SetAway makes the manager answer nothing, or answer again. The history still shows what it is told.
 func (m *Manager) SetAway(away bool) {
 	m.mu.Lock()

@@ -2,7 +2,10 @@ package rig
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
@@ -13,6 +16,8 @@ type Message struct {
 	world   *World
 	subject string
 	payload []byte
+	// status is the host's answer to a typed prompt.
+	status *atomic.Int32
 }
 
 func (w *World) newMessage(m history.Message) *Message {
@@ -41,6 +46,14 @@ func (m *Message) Turns() []history.Entry { return m.Entries(history.Carried) }
 
 // Submissions lists the prompts that held it when they reached the host.
 func (m *Message) Submissions() []history.Entry { return m.Entries(history.Submitted) }
+
+// Refused reports whether the host has answered a typed prompt with an error, or has recorded its refusal.
+func (m *Message) Refused() bool {
+	submissions := m.Submissions()
+	return m.status != nil && m.status.Load() >= http.StatusBadRequest || slices.ContainsFunc(m.world.History().Of(history.Refused), func(e history.Entry) bool {
+		return len(submissions) > 0 && e.Prompt == submissions[0].Prompt
+	})
+}
 
 // Reports lists what the manager was told about a task, in order.
 func (m *Message) Reports() []string {

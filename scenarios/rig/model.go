@@ -3,7 +3,6 @@ package rig
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -19,11 +18,14 @@ type modelCall struct {
 	taken bool
 }
 
-// Respond holds each model call until a [Turn] answers it or the host gives it up.
+// Respond holds each model call until a [Turn] answers it or the host gives it up. An aside is answered at once.
 func (s *hostServer) Respond(ctx context.Context, request script.Request) ([]script.Step, error) {
 	w := s.host.world
 	call := &modelCall{request: request, prompts: s.newPrompts(request), steps: make(chan []script.Step, 1)}
 	s.observer.modelCalled(request, call.prompts)
+	if s.isAside(call) {
+		return s.say(call, history.Finished, script.Step{Text: asideAnswer}), nil
+	}
 	s.mu.Lock()
 	s.calls = append(s.calls, call)
 	s.mu.Unlock()
@@ -41,29 +43,6 @@ func (s *hostServer) Respond(ctx context.Context, request script.Request) ([]scr
 	return nil, context.Canceled
 }
 
-// newPrompts compares texts, not places: 1.x may file a prompt before one that was already answered.
-func (s *hostServer) newPrompts(request script.Request) []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var prompts []string
-	shown := map[string]int{}
-	for _, message := range request.Messages {
-		if message.Role != script.User {
-			continue
-		}
-		// OpenCode may reword a prompt from one call to the next; its marks stay.
-		key := message.Text
-		if marks := history.Marked(key); marks != nil {
-			key = strings.Join(marks, " ")
-		}
-		if shown[key]++; shown[key] > s.prompts[request.Session][key] {
-			prompts = append(prompts, message.Text)
-		}
-	}
-	s.prompts[request.Session] = shown
-	return prompts
-}
-
 // remove reports whether the call was still waiting.
 func (s *hostServer) remove(call *modelCall) bool {
 	s.mu.Lock()
@@ -78,12 +57,23 @@ func (s *hostServer) answer(call *modelCall, outcome history.Outcome, steps ...s
 	if !s.remove(call) {
 		return false
 	}
-	s.journal.said(call.request.Session, steps)
-	if outcome != "" {
-		s.observer.turnEnding(call.request.Session, outcome)
-	}
-	call.steps <- steps
+	call.steps <- s.say(call, outcome, steps...)
 	return true
+}
+
+// say records the steps with which a call is about to be answered.
+func (s *hostServer) say(call *modelCall, outcome history.Outcome, steps ...script.Step) []script.Step {
+	session, goesOn := call.request.Session, ""
+	s.journal.said(session, steps)
+	if outcome == "" {
+		goesOn = s.journal.turn(session)
+	} else {
+		s.observer.turnEnding(session, outcome)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.talks[session].goesOn = goesOn
+	return steps
 }
 
 func (s *hostServer) finish(call *modelCall) {
@@ -116,9 +106,15 @@ func (h *Host) Turns() []*Turn {
 	return turns
 }
 
-// NextTurn waits for a model call that it has not returned before.
+// NextTurn waits for a model call that it has not returned before. It never returns a turn that the
+// connector starts for reasons of its own, such as a reminder to reply: the model ends those at once.
 func (h *Host) NextTurn() *Turn {
 	return h.nextTurn("a turn to start", func(script.Request) bool { return true })
+}
+
+// HasNextTurn reports whether [Host.NextTurn] would return at once.
+func (h *Host) HasNextTurn() bool {
+	return slices.ContainsFunc(h.current.Load().waiting(), func(call *modelCall) bool { return !call.taken })
 }
 
 func (h *Host) nextTurn(what string, match func(script.Request) bool) (turn *Turn) {
@@ -131,7 +127,7 @@ func (h *Host) nextTurn(what string, match func(script.Request) bool) (turn *Tur
 			}
 		}
 		if !h.seat.Running() {
-			Fail("Expected %s, but the seat has ended. Its output:\n%s", what, excerpt(h.seat.Output()))
+			Fail("Expected %s, but the seat has ended with code %d", what, h.seat.ExitCode())
 		}
 		return false
 	})

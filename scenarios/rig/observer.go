@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
@@ -10,7 +11,7 @@ import (
 
 // An observer is how the history learns what one host does.
 type observer interface {
-	hosted(control.Control)
+	hosted(*fake)
 	// catchUp records all that the host has done, so that the history has each cause before its effect.
 	catchUp()
 	modelCalled(request script.Request, prompts []string)
@@ -30,7 +31,7 @@ func (pushed) turnEnding(string, history.Outcome)   {}
 func (pushed) sessionCreated(string)                {}
 
 // Such a fake refuses only what is not valid, and the seat's start has checked that.
-func (o pushed) hosted(fake control.Control) {
+func (o pushed) hosted(fake *fake) {
 	for _, gate := range o.server.gates {
 		_, _ = fake.Hold(o.server.host.world.ctx, gate)
 	}
@@ -46,16 +47,36 @@ func newFollowed(s *hostServer) observer { return followed{pushed{s}} }
 
 func (o followed) modelCalled(script.Request, []string) { o.catchUp() }
 
-func (o followed) hosted(fake control.Control) {
+func (o followed) hosted(f *fake) {
 	w := o.server.host.world
-	w.Go(func() { _ = fake.Follow(w.ctx, 0, o.server.journal.observe) })
+	w.Go(func() {
+		_ = f.Follow(w.ctx, 0, func(e control.Entry) { o.observe(f, e) }) // it ends with the fake
+		o.server.mu.Lock()
+		defer o.server.mu.Unlock()
+		if o.server.url == "" {
+			o.server.fakes = slices.DeleteFunc(o.server.fakes, func(other *fake) bool { return other == f })
+		}
+	})
+}
+
+// observe passes on an entry that is new, unless it is a helper's.
+func (o followed) observe(f *fake, e control.Entry) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if e.Seq > f.seen && slices.Contains(o.server.candidates(), f) {
+		f.seen = e.Seq
+		o.server.journal.observe(e)
+	}
 }
 
 func (o followed) catchUp() {
-	if fake, journal := o.server.controlled(), o.server.journal; fake != nil {
-		entries, _ := fake.Journal(journal.world.ctx, journal.position()) // a fake that has ended has told all it will
+	for _, f := range o.server.candidates() {
+		f.mu.Lock()
+		seen := f.seen
+		f.mu.Unlock()
+		entries, _ := f.Journal(o.server.host.world.ctx, seen) // a fake that has ended has told all it will
 		for _, entry := range entries {
-			journal.observe(entry)
+			o.observe(f, entry)
 		}
 	}
 }
@@ -66,8 +87,8 @@ type inferred struct{ *journal }
 
 func newInferred(s *hostServer) observer { return inferred{s.journal} }
 
-func (inferred) hosted(control.Control) {}
-func (inferred) catchUp()               {}
+func (inferred) hosted(*fake) {}
+func (inferred) catchUp()     {}
 
 func (j inferred) sessionCreated(session string) {
 	j.mu.Lock()

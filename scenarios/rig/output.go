@@ -1,8 +1,10 @@
 package rig
 
 import (
+	"io"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
@@ -41,17 +43,48 @@ func (o *output) String() string {
 
 // The history holds neither a seat's output nor a command's environment, only the planted secrets found there.
 
-// watchedOutput passes on what a seat prints.
+// watchedOutput passes on what a seat prints to one stream, and reads it line by line.
 type watchedOutput struct {
-	*output
-	seat *Seat
+	kept   *output
+	server *hostServer
+	stdout bool
+
+	mu sync.Mutex
+	// line is the start of the line that has not ended yet.
+	line string
 }
 
-func (o watchedOutput) Write(p []byte) (int, error) {
+func (o *watchedOutput) Write(p []byte) (int, error) {
+	const longestLine = 4 << 10
+	seat := o.server.host.seat
+	_, _ = io.MultiWriter(o.kept, &seat.log).Write(p) // neither fails
 	for _, secret := range history.Secrets(string(p)) {
-		o.seat.world.Record(history.Entry{Kind: history.Exposed, Seat: o.seat.Name, Detail: history.InOutput, Text: secret})
+		seat.world.Record(history.Entry{Kind: history.Exposed, Seat: seat.Name, Detail: history.InOutput, Text: secret})
 	}
-	return o.output.Write(p)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	text := o.line + string(p)
+	if url, _ := o.server.place(); url == "" && strings.Contains(text, serveMark) {
+		for line := range strings.Lines(text) {
+			o.readServeLine(line)
+		}
+	}
+	o.line = text[max(strings.LastIndexByte(text, '\n')+1, len(text)-longestLine):]
+	return len(p), nil
+}
+
+func (o *watchedOutput) readServeLine(line string) {
+	_, rest, marked := strings.Cut(line, serveMark)
+	url, session, readable := parseServeLine(rest)
+	notes := o.server.host.seat.Link.tap.notes
+	switch {
+	case readable && o.stdout:
+		o.server.setPlace(url, session)
+	case readable:
+		notes.misfit("It printed its %s line on stderr, and the launch contract asks for stdout.", serveMark)
+	case marked && o.stdout && strings.HasPrefix(line, serveMark) && strings.HasSuffix(line, "\n"):
+		notes.misfit(`It printed %s, and the launch contract asks for %s {"port":<number>,"session":"<id>"}.`, strings.TrimSpace(line), serveMark)
+	}
 }
 
 func (j *journal) watchShell(session string, env map[string]string) {

@@ -66,10 +66,7 @@ func (w *World) Bystander(script string, args ...string) *sandbox.Process {
 }
 
 // Attach tells the rig where the host of a seat with a TUI is, as such a seat prints no [cotal-serve] line.
-func (h *Host) Attach(url, session string) {
-	server := h.current.Load()
-	server.url, server.session = url, session
-}
+func (h *Host) Attach(url, session string) { h.current.Load().setPlace(url, session) }
 
 // KillConnector kills the connector's own process and, unlike [Seat.Crash], nothing that it started.
 func (s *Seat) KillConnector() {

@@ -22,8 +22,8 @@ type Rival struct {
 func (w *World) Rival(role string) *Rival {
 	w.rivals++
 	r := &Rival{Name: "rival" + strconv.Itoa(w.rivals), world: w}
-	w.createRoleConsumer(role)
-	link := w.newLink(r.Name, func() {})
+	w.createConsumer(TaskStream, roleConsumer(role))
+	link := w.newLink(r.Name, nil)
 	conn, streams := w.Broker.connect(link.Address(), nats.SetCustomDialer(dialer{w}), nats.MaxReconnects(-1), nats.ReconnectJitter(0, 0))
 	r.conn = conn
 	consumer := must(streams.Consumer(w.ctx, TaskStream, "svc_"+role))

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -30,6 +29,8 @@ type Seat struct {
 	lives        int
 	life         *life
 	hasConsumers atomic.Bool
+	// log is what it has printed in all of its lives.
+	log output
 }
 
 // life is one run of a seat.
@@ -58,7 +59,7 @@ func (w *World) AddSeat(spec SeatSpec) *Seat {
 	s.Dir = filepath.Join(w.Dir, s.Actor)
 	check(os.Mkdir(s.Dir, 0o700))
 	s.Host = newHost(s)
-	s.Link = w.newLink(s.Name, s.Host.catchUp)
+	s.Link = w.newLink(s.Name, s)
 	w.seats = append(w.seats, s)
 	return s
 }
@@ -93,13 +94,16 @@ func (s *Seat) Start() {
 	if w.AckWait != StandardAckWait && w.Broker.Up() && !w.Broker.spec.Bare && !provisioned {
 		s.Provision()
 	}
+	if s.Control {
+		s.UseControl()
+	}
 	if s.Managed {
 		w.Manager.start()
 	}
 	s.lives++
 	l := &life{began: len(w.History().Entries), exited: make(chan struct{})}
 	w.Record(history.Entry{Kind: history.SeatStarted, Seat: s.Name})
-	s.Link.newLife(func() { s.hasConsumers.Store(true) })
+	s.Link.newLife()
 	if !s.hasEventPlane() {
 		s.ExcuseFrames()
 	}
@@ -117,7 +121,7 @@ func (s *Seat) Start() {
 	l.process = must(w.subject.Start(w.ctx, Launch{
 		SeatSpec: spec, Environ: s.environ(), Dir: s.Dir, Scratch: w.Dir, Network: w.Network,
 		Model: server, Hosted: server.hosted, Observe: server.journal.observe,
-		Stdout: watchedOutput{&l.stdout, s}, Stderr: watchedOutput{&l.stderr, s},
+		Stdout: &watchedOutput{kept: &l.stdout, server: server, stdout: true}, Stderr: &watchedOutput{kept: &l.stderr, server: server},
 	}))
 	s.life = l
 	w.Go(func() {
@@ -137,35 +141,12 @@ func (s *Seat) Join() {
 	s.AwaitJoin()
 }
 
-// AwaitJoin waits until the seat is in presence and has said where its host is.
-func (s *Seat) AwaitJoin() {
-	ready := func() bool { return s.Joined() && s.Host.Serving() }
-	if s.world.Until(s.world.Readiness, func() bool { return ready() || !s.Running() }); !ready() {
-		what := "did not join within " + s.world.Readiness.String()
-		if !s.Running() {
-			what = "exited with code " + strconv.Itoa(s.ExitCode()) + " before it joined"
-		} else if s.Joined() {
-			what = "joined, but printed no [cotal-serve] line"
-		}
-		panic(&Failure{Reason: fmt.Sprintf("The seat %s. Its output:\n%s%s", what,
-			excerpt(s.life.stdout.String()), excerpt(s.life.stderr.String())), NeverJoined: true})
-	}
-}
-
-// excerpt keeps a flood of output readable: the artifacts have more of it.
-func excerpt(output string) string {
-	const shown = 2 << 10
-	if len(output) <= 2*shown {
-		return output
-	}
-	return strings.ToValidUTF8(output[:shown]+"\n[…]\n"+output[len(output)-shown:], "")
-}
-
 // Entries lists the seat's entries of the given kinds in its present, or last, life.
 func (s *Seat) Entries(kinds ...history.Kind) []history.Entry {
-	return s.world.History().Where(func(e history.Entry) bool {
-		return e.Seat == s.Name && s.life != nil && e.Step >= s.life.began && slices.Contains(kinds, e.Kind)
-	})
+	if s.life == nil {
+		return nil
+	}
+	return slices.DeleteFunc(s.world.History().Since(s.life.began, kinds...), func(e history.Entry) bool { return e.Seat != s.Name })
 }
 
 // Joined reports whether the seat has written its presence in this life.
@@ -188,14 +169,14 @@ func (s *Seat) Stopping() bool { return s.Running() && len(s.Entries(history.Sto
 // Process is the subject's handle on the seat's present, or last, life.
 func (s *Seat) Process() Process { return s.life.process }
 
-// Terminate begins a clean stop, as SIGTERM does, and does not wait for it.
+// Terminate sends SIGTERM, and does not wait for the seat to end.
 func (s *Seat) Terminate() {
 	s.world.Record(history.Entry{Kind: history.StopBegan, Seat: s.Name, Detail: "signal"})
 	s.life.process.Terminate()
 	s.world.Settle()
 }
 
-// Stop stops the seat cleanly and returns its exit code.
+// Stop is [Seat.Terminate] that waits, and returns the exit code.
 func (s *Seat) Stop() int {
 	s.Terminate()
 	return s.ExitCode()
@@ -227,6 +208,9 @@ func (s *Seat) kill() {
 	s.life.process.Kill()
 	<-s.life.exited
 }
+
+// Log is what the seat has printed in all of its lives, with both streams in order.
+func (s *Seat) Log() string { return s.log.String() }
 
 // Stdout is what the seat has printed there in this life.
 func (s *Seat) Stdout() string { return s.life.stdout.String() }

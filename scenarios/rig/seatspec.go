@@ -41,6 +41,8 @@ type SeatSpec struct {
 	Persona string
 	// Managed gives the seat the world's manager.
 	Managed bool
+	// Control offers the seat a control socket, by which [Seat.Leave] then stops it.
+	Control bool
 
 	// Env adds to the variables that the rig sets, or replaces them; Unset removes some.
 	Env   map[string]string

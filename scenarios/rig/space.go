@@ -26,7 +26,7 @@ const (
 	PresenceTTL = 6 * time.Second
 )
 
-// createSpace makes the streams and buckets before a seat can, which would put them in files.
+// createSpace makes the streams and buckets, so that a peer can write before a seat has joined.
 func (b *Broker) createSpace() {
 	const perSubject, daemonWindow = 1000, 2 * time.Hour
 	for _, stream := range []jetstream.StreamConfig{
@@ -40,39 +40,36 @@ func (b *Broker) createSpace() {
 	}
 	ctx := context.Background()
 	must(b.JetStream.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: PresenceBucket, TTL: PresenceTTL, Storage: jetstream.MemoryStorage}))
-	must(b.JetStream.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: ChannelsBucket, Storage: b.storage()}))
+	must(b.JetStream.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: ChannelsBucket, Storage: b.storage}))
 }
 
 func (b *Broker) createStream(config jetstream.StreamConfig) {
-	config.Storage = b.storage()
+	config.Storage = b.storage
 	must(b.JetStream.CreateStream(context.Background(), config))
-}
-
-func (b *Broker) storage() jetstream.StorageType {
-	if b.spec.Durable {
-		return jetstream.FileStorage
-	}
-	return jetstream.MemoryStorage
 }
 
 // Provision creates the seat's consumers with the world's ack wait, as a provisioner would.
 func (s *Seat) Provision() {
-	s.world.createConsumer(DMStream, jetstream.ConsumerConfig{
+	s.world.createConsumer(DMStream, s.dmConsumer())
+	if s.Role != "" {
+		s.world.createConsumer(TaskStream, roleConsumer(s.Role))
+	}
+	s.hasConsumers.Store(true)
+}
+
+func (s *Seat) dmConsumer() jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
 		Durable:       s.consumer("dm"),
 		FilterSubject: Prefix + ".inst." + s.Principal() + ".>",
 		DeliverPolicy: jetstream.DeliverNewPolicy,
-	})
-	if s.Role != "" {
-		s.world.createRoleConsumer(s.Role)
 	}
-	s.hasConsumers.Store(true)
 }
 
 // consumer is the name of one of the seat's own consumers.
 func (s *Seat) consumer(kind string) string { return kind + "_" + Owner + "-" + s.Actor + "-" + s.UID }
 
-func (w *World) createRoleConsumer(role string) {
-	w.createConsumer(TaskStream, jetstream.ConsumerConfig{Durable: "svc_" + role, FilterSubject: Prefix + ".svc." + role + ".>"})
+func roleConsumer(role string) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{Durable: "svc_" + role, FilterSubject: Prefix + ".svc." + role + ".>"}
 }
 
 func (w *World) createConsumer(stream string, config jetstream.ConsumerConfig) {

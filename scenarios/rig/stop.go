@@ -2,6 +2,7 @@ package rig
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"path/filepath"
 	"time"
@@ -11,6 +12,8 @@ import (
 
 // ControlToken is the token of a seat that has a control socket.
 const ControlToken = "planted-control-token"
+
+const shutdownRequest = `{"token":"` + ControlToken + `","op":"shutdown"}` + "\n"
 
 // UseControl gives the seat a control socket from its next start on, and returns its path.
 func (s *Seat) UseControl() string {
@@ -42,7 +45,31 @@ func (s *Seat) Tell(text string) string {
 // ShutDown begins a stop through the control socket, and returns the seat's answer.
 func (s *Seat) ShutDown() string {
 	s.world.Record(history.Entry{Kind: history.StopBegan, Seat: s.Name, Detail: "control"})
-	return s.Tell(`{"token":"` + ControlToken + `","op":"shutdown"}` + "\n")
+	return s.Tell(shutdownRequest)
+}
+
+// Leave begins a clean stop as a manager does, and does not wait: through the
+// control socket if the seat was offered one and listens there, and else by SIGTERM.
+func (s *Seat) Leave() {
+	w, socket := s.world, s.Env["COTAL_CONTROL_SOCKET"]
+	w.calm()
+	var conn net.Conn
+	listens := socket != "" && w.Watch(w.Lag, func() bool {
+		var err error
+		conn, err = w.Network.Dial(w.ctx, "unix", socket)
+		return err == nil
+	})
+	if !listens {
+		s.Terminate()
+		return
+	}
+	w.Record(history.Entry{Kind: history.StopBegan, Seat: s.Name, Detail: "control"})
+	w.Defer(func() { _ = conn.Close() })
+	w.Go(func() {
+		_, _ = io.WriteString(conn, shutdownRequest) // a seat that does not stop shows that by itself
+		_, _ = io.Copy(io.Discard, conn)
+	})
+	w.Settle()
 }
 
 // Dispose has the host unload its plugins, and does not wait. On 1.x that begins a

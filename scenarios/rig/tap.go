@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"sync"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
@@ -20,22 +19,27 @@ func IsPresenceWrite(p Packet) bool { return strings.HasPrefix(p.Subject, Presen
 type tap struct {
 	world *World
 	name  string
-	// catchUp records what the host did before the seat acted on it.
-	catchUp func()
+	// seat is nil for a rival.
+	seat  *Seat
+	notes *notes
 	// messages names the stored copies that were delivered here.
 	messages map[receipt]string
 	// presence is the last write without its time, to tell a heartbeat from a change.
 	presence []byte
-	// joined is called at each write that puts a seat on the roster.
-	joined func()
+	// appeared is set by the first write of a life, which shows that the seat has its consumers.
+	appeared bool
+	// requests holds the calls of the broker's API that await their answer, by the subject of that.
+	requests map[string]Packet
 }
 
-func newTap(w *World, name string, catchUp func()) *tap {
-	return &tap{world: w, name: name, catchUp: catchUp, messages: map[receipt]string{}, joined: func() {}}
+func newTap(w *World, name string, seat *Seat) *tap {
+	return &tap{world: w, name: name, seat: seat, notes: new(notes), messages: map[receipt]string{}, requests: map[string]Packet{}}
 }
 
 func (t *tap) record(e history.Entry) {
-	t.catchUp()
+	if t.seat != nil {
+		t.seat.Host.catchUp() // what the host did comes before what the seat made of it
+	}
 	e.Seat = t.name
 	t.world.Record(e)
 }
@@ -50,23 +54,27 @@ func (t *tap) see(p Packet, bound map[string]bool) {
 	case p.Op == "MSG" && strings.HasPrefix(p.Subject, Prefix+"."):
 		t.seeDelivery(p)
 	case p.Op == "-ERR":
-		t.record(history.Entry{Kind: history.Denied, Detail: strings.Trim(string(p.raw[len(p.Op):]), " '\r\n")})
+		t.seeDenial(strings.Trim(string(p.raw[len(p.Op):]), " '\r\n"))
+	case p.Op == "MSG":
+		t.seeAnswer(p)
 	case p.Op != "PUB":
+	case strings.HasPrefix(p.Subject, apiPrefix):
+		t.seeRequest(p)
 	case strings.HasPrefix(p.Subject, "$JS.ACK."):
 		t.seeAck(p)
-	case IsPresenceWrite(p):
+	case strings.HasPrefix(p.Subject, "$KV.cotal_presence_") && t.seat != nil:
 		t.seePresence(p)
 	case strings.HasPrefix(p.Subject, Prefix+".") && !strings.HasPrefix(p.Subject, Prefix+".ep."):
 		t.record(t.world.published(p))
 	}
 }
 
-// sourceOf is the durable consumer that a packet pulls from, or the channel that it subscribes to.
+// sourceOf is the durable consumer that a packet pulls from, or the pattern of channels that it subscribes to.
 func sourceOf(p Packet) string {
-	if channel, ok := strings.CutPrefix(p.Subject, Prefix+".chat.*.*."); ok && p.Op == "SUB" {
-		return "#" + channel
+	if pattern, ok := strings.CutPrefix(p.Subject, Prefix+".chat."); ok && p.Op == "SUB" {
+		return "#" + strings.TrimPrefix(strings.TrimPrefix(pattern, "*.*."), Owner+".*.")
 	}
-	pull, ok := strings.CutPrefix(p.Subject, "$JS.API.CONSUMER.MSG.NEXT.")
+	pull, ok := strings.CutPrefix(p.Subject, pullPrefix)
 	switch stream, consumer, _ := strings.Cut(pull, "."); {
 	case ok && stream == DMStream:
 		return "dm"
@@ -90,6 +98,9 @@ func (t *tap) seeDelivery(p Packet) {
 	}
 	if e.Message == "" {
 		e.Subject = p.Subject
+		if t.seat != nil && !strings.HasPrefix(p.Subject, Prefix+".chat."+t.seat.Principal()+".") && e.Detail != history.Replayed {
+			t.seat.Host.current.Load().expectUnmarked()
+		}
 	}
 	t.record(e)
 }
@@ -113,6 +124,10 @@ func (t *tap) seeAck(p Packet) {
 }
 
 func (t *tap) seePresence(p Packet) {
+	if asked := PresencePrefix + t.seat.Principal(); p.Subject != asked {
+		t.notes.misfit("It wrote its presence to %s, and the wire asks for %s: the bucket of COTAL_SPACE, and the key <owner>.<actor>.", p.Subject, asked)
+		return
+	}
 	before, after, _ := bytes.Cut(p.Payload, []byte(`"ts":`))
 	timeless := append(bytes.Clone(before), bytes.TrimLeft(after, " 0123456789")...)
 	if len(timeless) > 0 && bytes.Equal(timeless, t.presence) {
@@ -120,12 +135,16 @@ func (t *tap) seePresence(p Packet) {
 	}
 	var entry Presence
 	_ = json.Unmarshal(p.Payload, &entry) // what is no entry has no status
+	if len(p.Payload) == 0 {
+		entry.Status = "offline" // as readers take a deleted key
+	}
 	if t.presence = timeless; entry.Status == "offline" {
 		t.presence = nil // it is never a heartbeat
-	} else {
-		t.joined()
+	} else if !t.appeared {
+		t.appeared = true
+		t.seat.hasConsumers.Store(true)
 	}
-	t.record(history.Entry{Kind: history.Presence, Detail: cmp.Or(entry.Status, "removed"), Payload: asJSON(p.Payload)})
+	t.record(history.Entry{Kind: history.Presence, Detail: cmp.Or(entry.Status, "unreadable"), Payload: asJSON(p.Payload)})
 }
 
 // asJSON is the payload itself, or a JSON string of it, so that a history can always be saved.
@@ -136,10 +155,10 @@ func asJSON(payload []byte) json.RawMessage {
 	return must(json.Marshal(string(payload)))
 }
 
-// newLife has joined called at the seat's first presence write, which it keeps
-// from passing for a heartbeat of the last life.
-func (l *Link) newLife(joined func()) {
+// newLife keeps a life's first presence write from passing for a heartbeat of the last, and forgets that one's troubles.
+func (l *Link) newLife() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tap.presence, l.tap.joined = nil, sync.OnceFunc(joined)
+	l.tap.presence, l.tap.appeared = nil, false
+	l.tap.notes.clear()
 }

@@ -3,7 +3,10 @@ package rig
 import (
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/seatcheck/seatcheck/internal/pipenet"
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 )
 
 // Tier says what plays the host, and how time passes.
@@ -26,10 +29,13 @@ type parts struct {
 	network  func() Network
 	// exact is set where the host's own journal is read.
 	exact bool
+	// storage is files, as the wire has it, wherever a run may wait for a disk.
+	storage jetstream.StorageType
+	scratch func(dir, pattern string) (*sandbox.Scratch, error)
 }
 
 var tiers = map[Tier]parts{
-	Virtual:   {newVirtualClock, newPushed, func() Network { return new(pipenet.Network) }, true},
-	Processes: {newRealClock(time.Minute), newFollowed, newLoopback, true},
-	Live:      {newRealClock(2 * time.Minute), newInferred, newLoopback, false},
+	Virtual:   {newVirtualClock, newPushed, func() Network { return new(pipenet.Network) }, true, jetstream.MemoryStorage, sandbox.Unguarded},
+	Processes: {newRealClock(time.Minute), newFollowed, newLoopback, true, jetstream.FileStorage, sandbox.Guarded},
+	Live:      {newRealClock(2 * time.Minute), newInferred, newLoopback, false, jetstream.FileStorage, sandbox.Guarded},
 }

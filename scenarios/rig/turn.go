@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/fakeopencode/script"
 	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/internal/terse"
 )
 
 // Answer is what the model says when a turn is finished.
@@ -29,7 +30,9 @@ func newTurn(server *hostServer, call *modelCall) *Turn {
 	return &Turn{Request: call.request, Text: text, Carried: history.Marked(text), server: server, call: call}
 }
 
-func (t *Turn) String() string { return fmt.Sprintf("the turn with the prompt %q", t.Text) }
+func (t *Turn) String() string {
+	return fmt.Sprintf("the turn with the prompt %q", terse.Clip(t.Text, 120))
+}
 
 // GomegaString keeps Gomega from printing the whole world.
 func (t *Turn) GomegaString() string { return t.String() }
@@ -41,7 +44,9 @@ func (t *Turn) answer(outcome history.Outcome, steps ...script.Step) {
 	if !t.server.answer(t.call, outcome, steps...) {
 		Fail("Expected %s to be waiting for the model, but the host had given it up", t)
 	}
-	t.server.host.world.Settle()
+	w := t.server.host.world
+	w.stirred = w.stirred || outcome != ""
+	w.Settle()
 }
 
 // Finish ends the turn with a short text.
@@ -92,7 +97,7 @@ func (t *Turn) Resume() string {
 
 // Call has the model call a tool, and returns its result or its error.
 func (t *Turn) Call(tool string, arguments any) string {
-	t.Begin(script.Step{Tool: &script.ToolCall{Name: tool, Input: arguments}})
+	t.Begin(t.Use(tool, arguments))
 	return t.Resume()
 }
 

@@ -33,6 +33,7 @@ func (h *Host) TypeWith(model, variant, text string) *Message {
 }
 
 func (h *Host) typeIn(text string, body map[string]any) *Message {
+	h.world.calm()
 	session := h.SessionPath(h.Session())
 	m := h.world.newMessage(history.Message{Kind: history.TypedPrompt, From: "user", To: h.seat.Name, Text: text})
 	h.world.Record(history.Entry{Kind: history.Sent, Seat: h.seat.Name, Message: m.Name})
@@ -41,16 +42,17 @@ func (h *Host) typeIn(text string, body map[string]any) *Message {
 	} else {
 		body["text"] = m.Text
 	}
-	h.Begin(http.MethodPost, session+h.OnLine("/message", "/prompt"), body)
+	m.status = h.begin(http.MethodPost, session+h.OnLine("/message", "/prompt"), body)
 	return m
 }
 
 // NewSession moves the user to a fresh session, as /new does once they type again. It returns the session's id.
 func (h *Host) NewSession() string {
+	h.world.calm()
 	var created struct{ ID string }
 	h.Fetch(http.MethodPost, strings.TrimSuffix(h.SessionPath(""), "/"), map[string]string{"title": "new"}, &created)
-	server := h.serving()
-	server.session = created.ID
+	server := h.current.Load()
+	server.setPlace(h.URL(), created.ID)
 	server.observer.sessionCreated(created.ID)
 	h.world.Settle()
 	return created.ID
@@ -76,5 +78,8 @@ func (h *Host) Permissions() []string {
 func (h *Host) Decide(decision string) {
 	h.world.Await("a permission request", func() bool { return len(h.Permissions()) > 0 })
 	path := h.OnLine("", h.SessionPath(h.Session())) + "/permission/" + h.Permissions()[0] + "/reply"
+	if decision == "reject" {
+		h.world.Record(history.Entry{Kind: history.Rejected, Seat: h.seat.Name})
+	}
 	h.Begin(http.MethodPost, path, map[string]string{h.OnLine("reply", "decision"): decision})
 }

@@ -1,11 +1,8 @@
 package rig
 
 import (
-	"fmt"
-	"reflect"
+	"cmp"
 	"time"
-
-	"github.com/onsi/gomega/types"
 )
 
 // StandardAckWait is the ack wait of Cotal's consumers.
@@ -32,7 +29,10 @@ type Waits struct {
 func (w *World) Settle() { w.clock.settle() }
 
 // Rest returns once the world has dealt with the last move. In real time that is when the history has been still for a moment.
-func (w *World) Rest() { w.clock.rest() }
+func (w *World) Rest() {
+	w.stirred = false
+	w.clock.rest()
+}
 
 // Pass lets time go by, as [World.Watch] does.
 func (w *World) Pass(d time.Duration) { w.clock.pass(d) }
@@ -65,8 +65,8 @@ func (w *World) sleep(d time.Duration, woken <-chan struct{}) {
 	case <-woken:
 	case <-time.After(d):
 	case <-w.ctx.Done():
-		check(w.ctx.Err())
 	}
+	check(cmp.Or(w.interrupted(), w.ctx.Err()))
 }
 
 // Await waits for done to hold, and fails the run if patience runs out first.
@@ -74,49 +74,4 @@ func (w *World) Await(what string, done func() bool) {
 	if !w.Until(w.Patience, done) {
 		Fail("Expected %s, and waited %s in vain", what, w.Patience)
 	}
-}
-
-// Expectation is a positive check that waits.
-type Expectation struct {
-	world  *World
-	actual func() any
-	limit  time.Duration
-}
-
-// Eventually starts a check of actual, or of what it returns if it is a function with no arguments.
-func (w *World) Eventually(actual any) Expectation {
-	e := Expectation{world: w, actual: func() any { return actual }, limit: w.Patience}
-	if value := reflect.ValueOf(actual); value.Kind() == reflect.Func {
-		e.actual = func() any { return value.Call(nil)[0].Interface() }
-	}
-	return e
-}
-
-// Within sets how long the check waits. The world's slack is added.
-func (e Expectation) Within(limit time.Duration) Expectation {
-	e.limit = limit + e.world.Slack
-	return e
-}
-
-// Should waits until the matcher matches, and fails the run if it does not in time.
-func (e Expectation) Should(matcher types.GomegaMatcher, why ...string) {
-	var (
-		actual any
-		err    error
-	)
-	if e.world.Until(e.limit, func() (matched bool) {
-		actual = e.actual()
-		matched, err = matcher.Match(actual)
-		return matched && err == nil
-	}) {
-		return
-	}
-	reason := fmt.Sprint(err)
-	if err == nil {
-		reason = matcher.FailureMessage(actual)
-	}
-	for _, line := range why {
-		reason = line + "\n" + reason
-	}
-	Fail("%s\n(after waiting %s)", reason, e.limit)
 }

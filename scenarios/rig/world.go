@@ -12,12 +12,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/seatcheck/seatcheck/internal/sandbox"
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
@@ -33,6 +31,8 @@ type Config struct {
 	Broker BrokerSpec
 	// Shared is a running broker to use, and to leave empty, in place of a new one.
 	Shared *Broker
+	// Pending, if set, says whether a history owes anything that the rig does not know of. Healing waits for it.
+	Pending func(*history.History) bool
 }
 
 // World is one run's surroundings. One goroutine drives it.
@@ -59,6 +59,11 @@ type World struct {
 	recorder    *recorder
 	seats       []*Seat
 	rivals      int
+	pending     func(*history.History) bool
+	// stirred is set from a turn's end until the world has come to rest.
+	stirred bool
+	// interrupted asks the caller's context, on which a bubble cannot wait.
+	interrupted func() error
 	ctx         context.Context
 	cancel      context.CancelFunc
 	running     sync.WaitGroup
@@ -67,29 +72,31 @@ type World struct {
 
 // New builds a world. In the virtual tier it must be called inside a synctest bubble.
 func New(ctx context.Context, config Config) (*World, error) {
-	w := &World{Tier: config.Tier, Line: config.Line, AckWait: cmp.Or(config.AckWait, StandardAckWait), subject: config.Subject}
+	w := &World{Tier: config.Tier, Line: config.Line, AckWait: cmp.Or(config.AckWait, StandardAckWait), subject: config.Subject, pending: config.Pending}
 	tier, known := tiers[w.Tier]
 	if !known {
 		return nil, fmt.Errorf("unknown tier %q", w.Tier)
 	}
 	w.clock, w.newObserver, w.Network = tier.clock(w), tier.observer, tier.network()
 	w.Waits = w.clock.waits()
-	w.ctx, w.cancel = context.WithCancel(ctx)
+	w.interrupted = ctx.Err
+	w.ctx, w.cancel = context.WithCancel(w.clock.within(ctx))
 	w.recorder = newRecorder(history.History{Line: w.Line, AckWait: w.AckWait, Slack: w.Slack, Exact: tier.exact})
-	if failure := Catch(func() { w.build(config) }); failure != nil {
+	if failure := Catch(func() { w.build(tier, config) }); failure != nil {
 		w.Close()
 		return nil, failure
 	}
 	return w, nil
 }
 
-func (w *World) build(config Config) {
-	w.Dir = must(os.MkdirTemp("", "seatcheck-"))
-	w.Defer(func() { _ = sandbox.Remove(w.Dir) })
+func (w *World) build(tier parts, config Config) {
+	scratch := must(tier.scratch("", "seatcheck-"))
+	w.Dir = scratch.Dir
+	w.Defer(scratch.Remove)
 	if w.Broker = config.Shared; w.Broker != nil {
 		w.Defer(w.Broker.empty)
 	} else {
-		w.Broker = must(StartBroker(w.Dir, config.Broker))
+		w.Broker = must(startBroker(w.Dir, config.Broker, tier.storage))
 		w.Defer(w.Broker.Close)
 	}
 	w.Peer = &Peer{world: w}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,10 +16,12 @@ import (
 // Use is what OpenCode's executable is run for.
 type Use string
 
-// The uses. Whatever is none of the first three counts as the TUI.
+// The uses. A server that keeps its database outside any agent's folder is a helper, and
+// not the seat's host. Whatever is none of the first four counts as the TUI.
 const (
 	ForVersion Use = "version"
 	ForServer  Use = "serve"
+	ForHelper  Use = "helper"
 	ForModels  Use = "models"
 	ForTUI     Use = "tui"
 )
@@ -33,6 +36,7 @@ type Wrapper struct {
 // wrapperScript takes its folder, the scenario's cases, and the tier's opencode.
 const wrapperScript = `#!/bin/sh
 case $1 in --version) use=version;; serve|models) use=$1;; *) use=tui;; esac
+case $use:$OPENCODE_DB in serve:*/.cotal/opencode/*) ;; serve:*) use=helper;; esac
 call=%s/$use.$$
 hold() { mkfifo "$call.gate" && read -r _ <"$call.gate"; }
 cat "${OPENCODE_DB%%/*}"/serve*.pid >"$call.records" 2>/dev/null
@@ -95,6 +99,16 @@ func (w *Wrapper) Calls(use Use) []Call {
 func (w *Wrapper) Await(use Use) Call {
 	w.world.Await("the seat to run opencode for: "+string(use), func() bool { return len(w.Calls(use)) > 0 })
 	return w.Calls(use)[0]
+}
+
+// Host is the run that serves a seat which has joined, whatever its use seemed to be.
+func (w *Wrapper) Host(seat *Seat) Call {
+	for _, call := range slices.Concat(w.Calls(ForServer), w.Calls(ForHelper)) {
+		if slices.ContainsFunc(call.Args, func(arg string) bool { return strings.TrimPrefix(arg, "--port=") == portOf(seat.Host.URL()) }) {
+			return call
+		}
+	}
+	return w.Await(ForServer)
 }
 
 // AwaitHold waits until the call has come to its `hold`.

@@ -48,7 +48,7 @@ func declare(runner suite.Runner, scenario suite.Scenario) {
 	ginkgo.It(scenario.FullName(), labels, func(ctx context.Context) {
 		switch result := runner.Run(ctx, scenario); result.Status {
 		case suite.Passed:
-		case suite.Skipped:
+		case suite.Skipped, suite.NotJudged:
 			ginkgo.Skip(result.Reason)
 		default:
 			ginkgo.Fail(result.Explain())

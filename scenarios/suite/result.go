@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/internal/terse"
 	"github.com/seatcheck/seatcheck/scenarios/internal/timeline"
+	"github.com/seatcheck/seatcheck/scenarios/invariant"
 )
 
 // Status is the verdict on one scenario.
@@ -22,6 +24,8 @@ const (
 	Failed       Status = "failed"
 	Skipped      Status = "skipped"
 	KnownFailing Status = "known-failing"
+	// NotJudged means that the scenario ran, but nothing came about in it that could have failed the connector.
+	NotJudged Status = "not-judged"
 	// Errored means that the scenario could not run, which is neither a pass nor a failure.
 	Errored Status = "error"
 )
@@ -36,16 +40,18 @@ type Result struct {
 	Reason string
 	// Violations lists the broken invariants, then the scenario's own failed expectation.
 	Violations []history.Violation
+	// Invariants has the verdict on each invariant that applies.
+	Invariants []invariant.Judgement
 	History    *history.History
 	// Output is what the seats printed.
 	Output string
-	// Timeline is the path of the failure's page, if it was saved.
-	Timeline string
+	// Timeline and Log are the paths of the failure's page and of that output, if they were saved.
+	Timeline, Log string
 
 	neverJoined bool
 }
 
-// Explain says which rule broke and what was expected, and shows the history around that.
+// Explain says which rule broke and what was expected, and shows the steps that matter.
 func (r Result) Explain() string {
 	var text strings.Builder
 	if r.Status == Failed && len(r.Violations) > 0 {
@@ -54,13 +60,16 @@ func (r Result) Explain() string {
 		}
 	}
 	fmt.Fprintln(&text, strings.TrimSpace(r.Reason))
-	if len(r.Violations) > 0 {
+	if len(r.Violations) > 0 && !r.neverJoined {
 		fmt.Fprintf(&text, "\n%s", timeline.Text(r.History, r.Violations[0]))
 	}
 	if r.Timeline != "" {
 		fmt.Fprintf(&text, "\ntimeline: %s\n", r.Timeline)
 	}
-	return text.String()
+	if r.Log != "" {
+		fmt.Fprintf(&text, "log: %s\n", r.Log)
+	}
+	return terse.Printable(text.String())
 }
 
 // WriteTimeline saves the history as one self-contained page.
@@ -78,12 +87,12 @@ func (r *Result) save(root string) error {
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return err
 	}
-	r.Timeline = filepath.Join(folder, "timeline.html")
+	r.Timeline, r.Log = filepath.Join(folder, "timeline.html"), filepath.Join(folder, "seat.log")
 	recorded, err := json.MarshalIndent(r.History, "", " ")
 	return errors.Join(err,
 		r.WriteTimeline(r.Timeline),
 		os.WriteFile(filepath.Join(folder, "history.json"), recorded, 0o600),
 		os.WriteFile(filepath.Join(folder, "failure.txt"), []byte(r.Explain()), 0o600),
-		os.WriteFile(filepath.Join(folder, "seat.log"), []byte(r.Output), 0o600),
+		os.WriteFile(r.Log, []byte(r.Output), 0o600),
 	)
 }

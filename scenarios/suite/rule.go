@@ -1,8 +1,12 @@
 package suite
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // Rule is the id of a rule, such as "batch.renew".
@@ -45,11 +49,54 @@ func (r Rule) Definition() Definition {
 	return Definition{ID: r, Level: Extra}
 }
 
+// CheckRules refuses an id that no rule has.
+func CheckRules(rules ...Rule) error {
+	for _, rule := range rules {
+		if rule.Definition().Says != "" {
+			continue
+		}
+		var ids []string
+		for _, d := range definitions {
+			ids = append(ids, string(d.ID))
+		}
+		nearest, _ := edlib.FuzzySearch(string(rule), ids, edlib.OSADamerauLevenshtein) // it fails only for an unknown algorithm
+		return fmt.Errorf("no rule has the id %q; the nearest is %s, and `seatcheck list` shows them all", rule, cmp.Or(nearest, "none"))
+	}
+	return nil
+}
+
+// Profiles lists the profiles of the built-in rules.
+func Profiles() (profiles []string) {
+	for _, d := range definitions {
+		profiles = append(profiles, d.ID.Profile())
+	}
+	return slices.Compact(profiles)
+}
+
+// CheckProfile refuses a name that no profile has.
+func CheckProfile(profile string) error {
+	if !slices.Contains(Profiles(), profile) {
+		return fmt.Errorf("%q is not one of the profiles: %s", profile, strings.Join(Profiles(), ", "))
+	}
+	return nil
+}
+
 // Claims is what a connector says that it does. A nil *Claims claims everything.
 type Claims struct {
 	// Profiles need not list mesh and batch, which every connector is held to.
 	Profiles []string
 	Extras   []Rule
+}
+
+func (c *Claims) validate() error {
+	if c == nil {
+		return nil
+	}
+	problem := CheckRules(c.Extras...)
+	for _, profile := range c.Profiles {
+		problem = cmp.Or(problem, CheckProfile(profile))
+	}
+	return problem
 }
 
 // Profile reports whether a profile is claimed.

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/internal/bubble"
+	"github.com/seatcheck/seatcheck/scenarios/internal/terse"
 	"github.com/seatcheck/seatcheck/scenarios/invariant"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
@@ -36,6 +38,9 @@ type Runner struct {
 	SideBySide int
 	// Artifacts is the folder in which failures are saved, if any.
 	Artifacts string
+	// Strict is for a connector that every scenario was written to fit. One that cannot be
+	// staged is then an error, and a call that the fake does not model is a failure.
+	Strict bool
 	// T is the test that the virtual tier's bubbles belong to.
 	T *testing.T
 
@@ -48,16 +53,15 @@ func (r Runner) Run(ctx context.Context, s Scenario) Result { return r.run(ctx, 
 
 // run calls started once, in real time, the costly part of a seat's start is over.
 func (r Runner) run(ctx context.Context, s Scenario, started func()) Result {
-	if reason := r.skipReason(s); reason != "" {
-		return Result{Scenario: s, Status: Skipped, Reason: reason}
+	if result, spared := r.spare(s); spared {
+		return result
 	}
 	var result Result
 	began := time.Now()
 	if ctx.Err() == nil && r.Tier != rig.Virtual {
 		result = r.play(ctx, s, started)
 	} else if ctx.Err() == nil {
-		// Waiting on a channel from outside would stop the bubble's clock.
-		if err := bubble.Run(r.T, func() { result = r.play(context.WithoutCancel(ctx), s, started) }); err != nil {
+		if err := bubble.Run(r.T, func() { result = r.play(ctx, s, nil) }); err != nil {
 			result = Result{Scenario: s, Status: Errored, Reason: result.Reason + "\n" + err.Error()}
 		}
 	}
@@ -65,36 +69,59 @@ func (r Runner) run(ctx context.Context, s Scenario, started func()) Result {
 		return Result{Scenario: s, Status: Errored}
 	}
 	result.Took = time.Since(began)
-	if result.Status != Passed && result.History != nil && r.Artifacts != "" {
+	if (result.Status == Failed || result.Status == Errored) && result.History != nil && r.Artifacts != "" {
 		if err := result.save(r.Artifacts); err != nil {
-			result.Timeline, result.Reason = "", result.Reason+"\nThe artifacts were not saved: "+err.Error()
+			result.Timeline, result.Log, result.Reason = "", "", result.Reason+"\nThe artifacts were not saved: "+err.Error()
 		}
 	}
 	return result
 }
 
-func (r Runner) skipReason(s Scenario) string {
-	if lacks := s.lacks(r.Tier); lacks != "" {
-		return "needs " + lacks
+// spare gives the result of a scenario that is not to be played.
+func (r Runner) spare(s Scenario) (result Result, spared bool) {
+	skipped := func(format string, args ...any) (Result, bool) {
+		return Result{Scenario: s, Status: Skipped, Reason: fmt.Sprintf(format, args...)}, true
 	}
-	if r.Lines != nil && !slices.Contains(r.Lines, s.Line) {
-		return fmt.Sprintf("needs OpenCode %d.x", s.Line)
+	if err := s.validate(); err != nil {
+		return Result{Scenario: s, Status: Errored, Reason: "The scenario is refused: " + err.Error()}, true
 	}
-	for _, rule := range s.Rules {
+	if err := r.Claims.validate(); err != nil {
+		return Result{Scenario: s, Status: Errored, Reason: "The runner's claims are refused: " + err.Error()}, true
+	}
+	if !r.HasLine(s.Line) {
+		return skipped("needs OpenCode %d.x", s.Line)
+	}
+	for _, rule := range slices.Concat(s.Rules, s.Uses) {
 		if !r.Claims.Asks(rule, s.Line) {
-			return "needs a rule that is not claimed"
+			return skipped("%s %s", NotClaimed, rule)
 		}
 	}
-	return ""
+	if lacks := s.lacks(r.Tier); lacks != "" {
+		return skipped("needs %s", lacks)
+	}
+	return Result{}, false
 }
 
+// NotClaimed starts the reason for skipping a scenario whose rule is not asked of the connector.
+const NotClaimed = "needs a rule that is not claimed:"
+
+// HasLine reports whether the connector and the tier have an OpenCode line.
+func (r Runner) HasLine(line int) bool { return r.Lines == nil || slices.Contains(r.Lines, line) }
+
 func (r Runner) play(ctx context.Context, s Scenario, started func()) Result {
-	w, err := rig.New(ctx, rig.Config{Tier: r.Tier, Line: s.Line, Subject: r.Subject, AckWait: r.AckWait, Seat: s.Seat, Broker: s.Broker, Shared: r.broker})
+	config := rig.Config{
+		Tier: r.Tier, Line: s.Line, Subject: r.Subject, AckWait: r.AckWait, Seat: s.Seat, Broker: s.Broker, Shared: r.broker,
+		Pending: func(h *history.History) bool { return invariant.Pending(h, r.Claims.onLine(s.Line)) },
+	}
+	if s.Race {
+		config.AckWait = rig.StandardAckWait
+	}
+	w, err := rig.New(ctx, config)
 	if err != nil {
 		return Result{Scenario: s, Status: Errored, Reason: err.Error()}
 	}
 	defer w.Close()
-	if r.Tier != rig.Virtual {
+	if started != nil {
 		w.Go(func() {
 			_ = rig.Catch(func() { // It fails if the world closes first.
 				w.Until(w.Readiness, func() bool {
@@ -104,65 +131,32 @@ func (r Runner) play(ctx context.Context, s Scenario, started func()) Result {
 			started()
 		})
 	}
-	var judged *history.History
 	failure := rig.Catch(func() {
 		if !s.Manual {
 			w.Seat.Join()
 		}
-		s.Run(gomega.NewGomega(func(message string, _ ...int) { rig.Fail("%s", message) }), w)
-		w.Heal()
-		judged = r.awaitFrames(w)
+		s.Run(gomega.NewGomega(failExpectation), w)
 	})
-	result := r.judge(s, cmp.Or(judged, w.History()), failure)
-	for _, seat := range w.Seats() {
-		result.Output += seat.Output()
+	h := w.History()
+	if (failure == nil || failure.Unstaged) && !s.probe {
+		failure = cmp.Or(rig.Catch(func() { h = r.heal(w) }), failure)
 	}
-	return result
+	return r.judge(s, w, h, failure)
 }
 
-// awaitFrames lets a healed seat's event plane catch up. If it does not, runs-true says what is missing.
-// It returns the history that was found complete, as in real time a later one may owe frames again.
-func (r Runner) awaitFrames(w *World) (h *history.History) {
+func failExpectation(message string, skip ...int) {
+	_, file, line, _ := runtime.Caller(1 + slices.Max(append(skip, 0)))
+	rig.Fail("%s (%s:%d)", terse.Gomega(message), filepath.Base(file), line)
+}
+
+func (r Runner) heal(w *World) *history.History {
 	for _, seat := range w.Seats() {
 		// A seat may be on another line than its scenario, where the connector has no event plane.
 		if seat.Line != w.Line && !r.Claims.Asks("events.runs", seat.Line) {
 			seat.ExcuseFrames()
 		}
 	}
-	w.Until(w.Patience, func() bool {
-		h = w.History()
-		return !r.Claims.Asks("events.runs", w.Line) || !invariant.FramesOwed(h)
-	})
-	return h
-}
-
-func (r Runner) judge(s Scenario, h *history.History, failure *rig.Failure) Result {
-	result := Result{Scenario: s, Status: Passed, History: h}
-	if failure != nil && failure.Setup {
-		result.Status, result.Reason = Errored, failure.Reason
-		if failure.Unsupported {
-			result.Status, result.History = Skipped, nil
-		}
-		return result
-	}
-	result.Violations = invariant.Check(h, r.Claims.onLine(s.Line))
-	for _, e := range h.Of(history.Unmodelled) {
-		result.Violations = append(result.Violations, history.Violation{Step: e.Step, Reason: "The seat called " + e.Detail + ", which the fake does not model."})
-	}
-	if failure != nil {
-		result.neverJoined = failure.NeverJoined
-		result.Violations = append(result.Violations, history.Violation{Step: max(len(h.Entries)-1, 0), Reason: failure.Reason})
-	}
-	var reasons []string
-	for _, v := range result.Violations {
-		result.Status = Failed
-		if v.Invariant != "" {
-			v.Reason = "invariant " + v.Invariant + ": " + v.Reason
-		}
-		reasons = append(reasons, v.Reason)
-	}
-	result.Reason = strings.Join(reasons, "\n")
-	return result
+	return w.Heal()
 }
 
 // Series plays scenarios in the virtual tier one after another, and calls done
@@ -181,7 +175,7 @@ func (r Runner) Series(scenarios iter.Seq[Scenario], done func(Result)) error {
 		}
 		defer r.broker.Close()
 		for s := range scenarios {
-			done(r.play(context.Background(), s, func() {}))
+			done(r.play(context.Background(), s, nil))
 		}
 	})
 	return errors.Join(err, crash)

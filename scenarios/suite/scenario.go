@@ -5,8 +5,10 @@ package suite
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/onsi/gomega"
 
@@ -23,11 +25,16 @@ type Scenario struct {
 	Name string
 	// Rules are those that it checks. A connector is spared the scenario unless all of them are asked of it.
 	Rules []Rule
+	// Uses are rules that it rests on and does not check. They must be asked of the connector too.
+	Uses []Rule
 	// Line limits it to 1 or 2.
 	Line  int
 	Needs Need
 	// Slow marks one that waits for ten seconds or more in real time. Side by side, those start first.
 	Slow bool
+	// Race marks one that only the invariants judge. It passes only if one of them was judged, and it gets
+	// the standard ack wait in every tier, as a short one is within their slack.
+	Race bool
 
 	Seat   rig.SeatSpec
 	Broker rig.BrokerSpec
@@ -35,6 +42,9 @@ type Scenario struct {
 	Manual bool
 
 	Run func(g gomega.Gomega, w *World)
+
+	// probe marks the trial of whether a connector can be judged at all, which needs no healing.
+	probe bool
 }
 
 // Need is what a scenario asks of a tier. Needs combine with |.
@@ -46,7 +56,7 @@ const (
 	Fake Need = 1 << iota
 	// Processes is real processes, signals or a TUI.
 	Processes
-	// VirtualTime is a very long wait, a gate that is set before the seat starts, or a state of which the seat gives no sign.
+	// VirtualTime is a very long wait, a gate that is set before the host exists, or a state of which the seat gives no sign.
 	VirtualTime
 	// Real is real OpenCode.
 	Real
@@ -67,10 +77,23 @@ var needs = []struct {
 func (s Scenario) lacks(tier rig.Tier) string {
 	for _, n := range needs {
 		if s.Needs&n.need != 0 && !slices.Contains(n.tiers, tier) {
-			return n.what
+			return fmt.Sprintf("%s (--tier %s)", n.what, strings.ReplaceAll(strings.Trim(fmt.Sprint(n.tiers), "[]"), " ", " or "))
 		}
 	}
 	return ""
+}
+
+// validate refuses a scenario that would be skipped, or would pass, by a slip of its author's.
+func (s Scenario) validate() error {
+	switch {
+	case s.Line != 1 && s.Line != 2:
+		return fmt.Errorf("its Line is %d; set it to 1 or 2, or leave it out and take the scenario from OnEachLine", s.Line)
+	case s.Run == nil:
+		return errors.New("it has no Run function")
+	case len(s.Tiers()) == 0 || s.Needs >= Real<<1:
+		return errors.New("no tier has all of its Needs")
+	}
+	return CheckRules(slices.Concat(s.Rules, s.Uses)...)
 }
 
 // Tiers lists the tiers that can run the scenario.
@@ -86,10 +109,13 @@ func OnEachLine(scenarios ...Scenario) []Scenario {
 	var cases []Scenario
 	for _, s := range scenarios {
 		for _, line := range []int{1, 2} {
-			if onLine := s; cmp.Or(s.Line, line) == line {
+			if onLine := s; s.Line == 0 {
 				onLine.Line = line
 				cases = append(cases, onLine)
 			}
+		}
+		if s.Line != 0 {
+			cases = append(cases, s)
 		}
 	}
 	slices.SortStableFunc(cases, func(a, b Scenario) int { return cmp.Or(a.Line-b.Line, cmp.Compare(a.Name, b.Name)) })

@@ -15,19 +15,19 @@ import (
 )
 
 // RunAll plays the scenarios, and calls done with each result, one at a time.
-// If the connector cannot join at all, one scenario says so, with its output, and no other is tried.
+// If the connector cannot join, or is on another wire, one scenario says so, and no other is tried.
 func (r Runner) RunAll(ctx context.Context, scenarios []Scenario, done func(Result)) {
 	blocked, explained := r.probe(ctx, scenarios), false
 	var playable []Scenario
 	for _, s := range r.inStartOrder(scenarios) {
 		probe, isBlocked := blocked[s.Line]
-		if !isBlocked || r.skipReason(s) != "" {
+		if _, spared := r.spare(s); spared || !isBlocked {
 			playable = append(playable, s)
 			continue
 		}
 		result := Result{Scenario: s, Status: Errored}
 		if !explained {
-			result.Reason, result.Timeline, explained = probe.Reason, probe.Timeline, true
+			result.Reason, result.Timeline, result.Log, explained = probe.Reason, probe.Timeline, probe.Log, true
 		}
 		done(result)
 	}
@@ -69,12 +69,12 @@ func (r Runner) admit(starting chan struct{}) (started func()) {
 	}
 }
 
-// probe tries a plain join on each line that has a scenario to run, and returns those that failed.
+// probe tries a plain join and a DM on each line that has a scenario to run, and returns those that failed.
 func (r Runner) probe(ctx context.Context, scenarios []Scenario) map[int]Result {
 	probes, failed := map[int]Scenario{}, map[int]Result{}
 	for _, s := range scenarios {
-		if r.Tier != rig.Virtual && r.skipReason(s) == "" {
-			probes[s.Line] = Scenario{Name: "join", Line: s.Line, Run: func(gomega.Gomega, *World) {}}
+		if _, spared := r.spare(s); !spared {
+			probes[s.Line] = Scenario{Name: "join", Line: s.Line, probe: true, Run: func(_ gomega.Gomega, w *World) { w.Seat.CheckFit() }}
 		}
 	}
 	pool.Run(len(probes), maps.Values(probes), func(_ int, s Scenario) Result { return r.Run(ctx, s) }, func(result Result) {

@@ -29,6 +29,14 @@ func (d *Director) Strikes(name control.FaultName, point control.Point) bool {
 	return d.Strike(name, point) != nil
 }
 
+// Lasts returns a test of whether a fault that has struck is still switched on, or nil if none struck.
+func (d *Director) Lasts(struck *control.Fault) func() bool {
+	if struck == nil {
+		return nil
+	}
+	return func() bool { return slices.ContainsFunc(d.faults, func(f *fault) bool { return &f.Fault == struck }) }
+}
+
 // Inject implements [control.Control].
 func (d *Director) Inject(_ context.Context, f control.Fault) error {
 	if err := f.Validate(); err != nil {

@@ -45,9 +45,10 @@ type Session struct {
 	conversation []script.Message
 	conversed    int
 	// system is the last system prompt, for the reused-system-array fault.
-	system    []string
-	ended     bool
-	stale     bool
+	system []string
+	ended  bool
+	// stale says whether the status still lists the last turn. It is nil if it never did.
+	stale     func() bool
 	forgotten bool
 }
 
@@ -55,7 +56,7 @@ type Session struct {
 type Tokens struct{ Input, Output int }
 
 // LooksBusy is the session's status as a poll shows it.
-func (s *Session) LooksBusy() bool { return s.Turn != nil || s.stale }
+func (s *Session) LooksBusy() bool { return s.Turn != nil || s.stale != nil && s.stale() }
 
 // Point is the session as gates and faults see it.
 func (s *Session) Point(stage control.Stage) control.Point {

@@ -124,7 +124,7 @@ func (t *Turn) end() {
 		t.Silent = t.Silent || verdict == control.Drop
 		t.Unpositioned = verdict == control.Unpositioned || t.Strikes(control.UnpositionedEnd, s.Point(""))
 	}
-	s.Turn, s.ended, s.stale = nil, true, t.Strikes(control.StaleStatus, s.Point(""))
+	s.Turn, s.ended, s.stale = nil, true, t.Lasts(t.Strike(control.StaleStatus, s.Point("")))
 	ended := control.Entry{Kind: control.KindEnded, Point: s.Point(""), Outcome: t.outcome(), Prompts: t.prompts}
 	if t.Err != nil {
 		ended.Error = fmt.Sprintf("%s: %s", t.Err.Kind, t.Err.Message)

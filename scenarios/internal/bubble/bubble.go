@@ -52,12 +52,18 @@ func stacks(all bool) []byte {
 // T gives a program that is not a test the *testing.T which synctest asks for.
 // It belongs to a test that never ends, so nothing is reported and the program exits by itself.
 var T = sync.OnceValue(func() *testing.T {
-	_ = flag.CommandLine.Parse(nil) // or package testing would read the program's arguments
 	given := make(chan *testing.T)
 	lend := testing.InternalTest{Name: "seatcheck", F: func(t *testing.T) {
 		given <- t
 		select {}
 	}}
-	go testing.Main(func(string, string) (bool, error) { return true, nil }, []testing.InternalTest{lend}, nil, nil)
+	matchAll := func(string, string) (bool, error) { return true, nil }
+	if testing.Testing() && flag.Parsed() {
+		// In a benchmark, a second Main would start the profiles again.
+		go testing.RunTests(matchAll, []testing.InternalTest{lend})
+	} else {
+		_ = flag.CommandLine.Parse(nil) // or package testing would read the program's arguments
+		go testing.Main(matchAll, []testing.InternalTest{lend}, nil, nil)
+	}
 	return <-given
 })

@@ -13,6 +13,7 @@ import (
 
 	"github.com/creachadair/jrpc2"
 	"github.com/creachadair/jrpc2/channel"
+	"github.com/tidwall/gjson"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/plugin"
 )
@@ -144,14 +145,10 @@ func (s *standIn) register(host plugin.Host, instance int, wanted manifest) erro
 func (s *standIn) hook(host plugin.Host, name string, forwarded []string) plugin.Hook {
 	return func(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {
 		host.CatchUp(ctx)
-		var whole map[string]json.RawMessage
-		if err := json.Unmarshal(payload, &whole); err != nil {
-			return nil, err
-		}
 		sent := fields{}
-		for _, field := range forwarded {
-			if value, ok := whole[field]; ok {
-				sent[field] = value
+		for _, field := range forwarded { // A payload may hold the whole conversation, which is not read.
+			if value := gjson.GetBytes(payload, field); value.Exists() {
+				sent[field] = json.RawMessage(value.Raw)
 			}
 		}
 		var edits []edit

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/seatcheck/seatcheck/internal/sandbox"
 )
 
 // patience is the real time after which a job, which takes milliseconds, counts as hung.
@@ -21,7 +24,7 @@ type Process[Job, News any] struct {
 	Command []string
 
 	child   *exec.Cmd
-	scratch string
+	scratch *sandbox.Scratch
 	input   io.WriteCloser
 	news    *json.Decoder
 	stderr  bytes.Buffer
@@ -34,7 +37,11 @@ func (d *Death) Error() string { return d.Cause + "\n" + d.Output }
 
 // Do sends a job, and calls hear with the news of it until that returns true. If the
 // job kills the process or hangs it, the error is a *[Death], and the next job gets a new process.
-func (p *Process[Job, News]) Do(job Job, hear func(News) (done bool)) error {
+// The end of ctx kills it too.
+func (p *Process[Job, News]) Do(ctx context.Context, job Job, hear func(News) (done bool)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if !p.Running() {
 		if err := p.start(); err != nil {
 			return err
@@ -47,6 +54,7 @@ func (p *Process[Job, News]) Do(job Job, hear func(News) (done bool)) error {
 		}
 	})
 	defer watchdog.Stop()
+	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
 	_ = json.NewEncoder(p.input).Encode(job) // a dead process shows when it is read
 	for {
 		var news News
@@ -71,7 +79,7 @@ func (p *Process[Job, News]) Stop() {
 	_ = p.input.Close()
 	_ = p.child.Process.Kill() // it holds nothing but its scratch folder
 	_ = p.child.Wait()
-	_ = os.RemoveAll(p.scratch)
+	p.scratch.Remove()
 	p.child = nil
 }
 
@@ -80,13 +88,17 @@ func (p *Process[Job, News]) start() (err error) {
 		return err
 	}
 	process := exec.Command(p.Command[0], p.Command[1:]...)
-	process.Env = append(os.Environ(), "GOMAXPROCS=1", "TMPDIR="+p.scratch)
+	process.Env = append(os.Environ(), "GOMAXPROCS=1", "TMPDIR="+p.scratch.Dir)
+	if p.scratch.Lifeline != nil {
+		process.ExtraFiles = []*os.File{p.scratch.Lifeline} // so that the folder outlasts the child too
+	}
 	p.stderr.Reset()
 	process.Stderr = &p.stderr
 	input, inputErr := process.StdinPipe()
 	output, outputErr := process.StdoutPipe()
 	if err := errors.Join(inputErr, outputErr, process.Start()); err != nil {
-		return errors.Join(err, os.RemoveAll(p.scratch))
+		p.scratch.Remove()
+		return err
 	}
 	p.child, p.input, p.news = process, input, json.NewDecoder(output)
 	return nil
@@ -94,11 +106,11 @@ func (p *Process[Job, News]) start() (err error) {
 
 // ScratchFolder makes a worker's temporary folder, in memory where Linux offers that.
 // A seat syncs its event log at every frame, and a disk would set the pace.
-func ScratchFolder() (string, error) {
-	if dir, err := os.MkdirTemp("/dev/shm", "seatcheck-"); err == nil {
-		return dir, nil
+func ScratchFolder() (*sandbox.Scratch, error) {
+	if scratch, err := sandbox.Guarded("/dev/shm", "seatcheck-"); err == nil {
+		return scratch, nil
 	}
-	return os.MkdirTemp("", "seatcheck-")
+	return sandbox.Guarded("", "seatcheck-")
 }
 
 var lastWords = regexp.MustCompile(`(panic: |fatal error: ).*`)

@@ -20,8 +20,8 @@ func TestAJobThatKillsItsProcessDoesNotAffectTheNext(t *testing.T) {
 		heard = append(heard, n)
 		return true
 	}
-	g.Expect(w.Do(1, hear)).To(Succeed())
-	g.Expect(w.Do(0, hear)).To(HaveField("Cause", "panic: zero"))
-	g.Expect(w.Do(2, hear)).To(Succeed())
+	g.Expect(w.Do(t.Context(), 1, hear)).To(Succeed())
+	g.Expect(w.Do(t.Context(), 0, hear)).To(HaveField("Cause", "panic: zero"))
+	g.Expect(w.Do(t.Context(), 2, hear)).To(Succeed())
 	g.Expect(heard).To(Equal([]int{2, 4}))
 }

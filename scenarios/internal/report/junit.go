@@ -25,6 +25,7 @@ type junitCase struct {
 	Failure *junitNote `xml:"failure"`
 	Error   *junitNote `xml:"error"`
 	Skipped *junitNote `xml:"skipped"`
+	Output  string     `xml:"system-out,omitempty"`
 }
 
 type junitNote struct {
@@ -32,15 +33,18 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes the report as JUnit XML, in which a known failure counts as skipped.
+// WriteJUnit writes the report as JUnit XML, in which a known failure, and what was not judged, count as skipped.
 func (r Report) WriteJUnit(w io.Writer) error {
 	all := junitSuite{
-		Name: "seatcheck." + string(r.Tier), Tests: len(r.Results),
+		Name: "seatcheck." + string(r.Runner.Tier), Tests: len(r.Results),
 		Failures: r.count(suite.Failed), Errors: r.count(suite.Errored),
-		Skipped: r.count(suite.Skipped) + r.count(suite.KnownFailing),
+		Skipped: r.count(suite.Skipped) + r.count(suite.KnownFailing) + r.count(suite.NotJudged),
 	}
 	for _, result := range r.Results {
 		c := junitCase{Name: result.Scenario.FullName(), Class: all.Name, Seconds: float64(result.Took.Milliseconds()) / 1000}
+		if used := excuses(result); len(used) > 0 {
+			c.Output = "excuses: " + listExcuses(used)
+		}
 		firstLine, _, _ := strings.Cut(reason(result), "\n")
 		note := &junitNote{Message: firstLine, Text: result.Explain()}
 		switch result.Status {
@@ -50,6 +54,9 @@ func (r Report) WriteJUnit(w io.Writer) error {
 			c.Error = note
 		case suite.KnownFailing:
 			note.Message = "known to fail: " + firstLine
+			c.Skipped = note
+		case suite.NotJudged:
+			note.Message = "not judged: " + firstLine
 			c.Skipped = note
 		case suite.Skipped:
 			c.Skipped = note

@@ -14,7 +14,7 @@ type KnownFailing []knownEntry
 type knownEntry struct{ place, pattern, why string }
 
 // ReadKnownFailing reads a list with one pattern to a line, each of which must match
-// something in the catalogue. What follows a # is a comment, and the reason for the entry before it.
+// something in the catalogue, or name a race: one list serves runs that are given other race files. What follows a # is a comment, and the reason for the entry before it.
 func ReadKnownFailing(path string, catalogue []suite.Scenario) (KnownFailing, error) {
 	text, err := yamlfile.Text(path)
 	if err != nil {
@@ -30,7 +30,7 @@ func ReadKnownFailing(path string, catalogue []suite.Scenario) (KnownFailing, er
 		if len(strings.Fields(entry.pattern)) > 1 {
 			return nil, fmt.Errorf("%s: %q is more than one pattern; write one to a line, and a reason after #", entry.place, entry.pattern)
 		}
-		if _, err := suite.Select(catalogue, entry.pattern); err != nil {
+		if _, err := suite.Select(catalogue, entry.pattern); err != nil && !strings.Contains("/"+strings.ToLower(entry.pattern), "/race/") {
 			return nil, fmt.Errorf("%s: %w", entry.place, err)
 		}
 		list = append(list, entry)

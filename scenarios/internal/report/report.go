@@ -3,19 +3,16 @@ package report
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/seatcheck/seatcheck/internal/exit"
-	"github.com/seatcheck/seatcheck/scenarios/rig"
 	"github.com/seatcheck/seatcheck/scenarios/suite"
 )
 
 // Report is the results of one run.
 type Report struct {
-	Connector string
-	Tier      rig.Tier
-	Results   []suite.Result
+	// Runner says what was asked of which connector, in which tier.
+	Runner  suite.Runner
+	Results []suite.Result
 }
 
 func (r Report) count(status suite.Status) int {
@@ -28,8 +25,10 @@ func (r Report) count(status suite.Status) int {
 	return n
 }
 
-// AllSkipped reports whether nothing was played.
-func (r Report) AllSkipped() bool { return r.count(suite.Skipped) == len(r.Results) }
+// NothingJudged reports whether every scenario was skipped or not judged.
+func (r Report) NothingJudged() bool {
+	return r.count(suite.Skipped)+r.count(suite.NotJudged) == len(r.Results)
+}
 
 // ExitCode is never that of a pass if a scenario could not run.
 func (r Report) ExitCode() int {
@@ -41,33 +40,6 @@ func (r Report) ExitCode() int {
 	default:
 		return exit.Passed
 	}
-}
-
-// verdict is the worst status among a rule's scenarios on each line.
-type verdict struct {
-	Rule suite.Rule   `json:"rule"`
-	V1   suite.Status `json:"v1,omitempty"`
-	V2   suite.Status `json:"v2,omitempty"`
-}
-
-var bestFirst = []suite.Status{suite.Skipped, suite.Passed, suite.KnownFailing, suite.Errored, suite.Failed}
-
-func (r Report) verdicts() []verdict {
-	byRule := map[suite.Rule]verdict{}
-	for _, result := range r.Results {
-		for _, rule := range result.Scenario.Rules {
-			v := byRule[rule]
-			status := &v.V1
-			if v.Rule = rule; result.Scenario.Line == 2 {
-				status = &v.V2
-			}
-			if slices.Index(bestFirst, result.Status) > slices.Index(bestFirst, *status) {
-				*status = result.Status
-			}
-			byRule[rule] = v
-		}
-	}
-	return slices.SortedFunc(maps.Values(byRule), func(a, b verdict) int { return cmp.Compare(a.Rule, b.Rule) })
 }
 
 // reason is the result's own, which a scenario that was never tried does not have.

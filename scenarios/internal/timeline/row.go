@@ -65,6 +65,7 @@ var routes = map[history.Kind][2]lane{
 	history.Said:           {host, host},
 	history.ToolCalled:     {host, host},
 	history.TurnEnded:      {host, host},
+	history.Rejected:       {host, host},
 	history.GateHeld:       {host, host},
 	history.GateOpened:     {host, host},
 	history.Fault:          {host, host},

@@ -5,17 +5,25 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/internal/terse"
 )
 
 // How much of a history [Text] shows, in rows.
 const (
-	rowsBefore = 22
-	rowsAfter  = 3
-	pathRows   = 12 // of the concerned message, from before those
+	mostRows = 12
+	// lastRows are shown before a violation whatever they are.
+	lastRows = 2
+	// firstRows of the concerned message are shown however far back they are.
+	firstRows = 3
 )
+
+// routine are the kinds of step that seldom explain a failure.
+var routine = []history.Kind{
+	history.LinkUp, history.Bound, history.Presence, history.Published, history.SessionCreated, history.Stored, history.Answered,
+	history.TurnStarted, history.Said, history.EndSeen, history.EnvironmentPut,
+}
 
 const (
 	laneWidth  = 7
@@ -24,8 +32,7 @@ const (
 	textMargin = "                    "
 )
 
-// Text draws the steps around a violation for a terminal, and the earlier steps
-// of the message that it concerns.
+// Text draws the steps that led to a violation for a terminal.
 func Text(h *history.History, v history.Violation) string {
 	if len(h.Entries) == 0 {
 		return ""
@@ -36,37 +43,35 @@ func Text(h *history.History, v history.Violation) string {
 	next := 0
 	for _, i := range excerpt(all, v.Message) {
 		r := all[i]
-		if i > next {
-			writeGap(&out, fmt.Sprintf("(%d more)", i-next))
-		} else if r.Wait > 0 {
-			writeGap(&out, span(r.Wait)+" later")
+		if wait := r.At - all[max(next-1, 0)].At; next > 0 && wait >= longWait {
+			writeGap(&out, span(wait)+" later")
 		}
 		mark, verdict := " ", ""
 		if r.Broken != nil {
 			mark, verdict = "✗", "  ◀ "+cmp.Or(v.Invariant, "expectation failed")
 		}
-		fmt.Fprintf(&out, "%s %4d %9s    %s  %s%s\n", mark, r.Step, clock(r.At), arrow(r.From, r.To), printable(r.Caption()), verdict)
+		fmt.Fprintf(&out, "%s %4d %9s    %s  %s%s\n", mark, r.Step, clock(r.At), arrow(r.From, r.To), terse.Printable(terse.Clip(strings.Join(strings.Fields(r.Caption()), " "), labelWidth)), verdict)
 		next = i + 1
-	}
-	if next < len(all) {
-		writeGap(&out, fmt.Sprintf("(%d more)", len(all)-next))
 	}
 	return out.String()
 }
 
-// excerpt picks the indexes of the rows to show.
+// excerpt picks the indexes of the rows to show: up to the broken one, and none that is about other messages alone.
 func excerpt(all []row, message string) []int {
 	broken := slices.IndexFunc(all, func(r row) bool { return r.Broken != nil })
-	first, last := max(broken-rowsBefore, 0), min(broken+rowsAfter, len(all)-1)
-	var picked []int
-	for i, r := range all[:first] {
-		if message != "" && r.Concerns(message) && len(picked) < pathRows {
-			picked = append(picked, i)
+	var first, latest []int
+	for i, r := range all[:broken+1] {
+		concerned := message != "" && r.Concerns(message)
+		foreign := message != "" && !concerned && (r.Message != "" || r.Kind == history.Submitted)
+		switch isRoutine := slices.Contains(routine, r.Kind); {
+		case concerned && !isRoutine && len(first) < firstRows:
+			first = append(first, i)
+		case i >= broken-lastRows, !isRoutine && !foreign:
+			latest = append(latest, i)
 		}
 	}
-	for i := first; i <= last; i++ {
-		picked = append(picked, i)
-	}
+	picked := append(first, latest[max(len(first)+len(latest)-mostRows, 0):]...)
+	slices.Sort(picked)
 	return picked
 }
 
@@ -99,18 +104,4 @@ func arrow(from, to lane) string {
 	}
 	cells[tail] = '●'
 	return string(cells)
-}
-
-// printable keeps a connector's words from steering the terminal or flooding it.
-func printable(label string) string {
-	letters := []rune(label)
-	if len(letters) > labelWidth {
-		letters = append(letters[:labelWidth-1], '…')
-	}
-	for i, letter := range letters {
-		if !unicode.IsPrint(letter) {
-			letters[i] = unicode.ReplacementChar
-		}
-	}
-	return string(letters)
 }

@@ -1,0 +1,184 @@
+package invariant
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+// An Excuse names a case in which a seat is not blamed for a step that would break an invariant.
+type Excuse string
+
+// The excuses. [Excuses] says what each allows.
+const (
+	StaleEnd         Excuse = "stale-end"
+	HiddenStop       Excuse = "hidden-stop"
+	HiddenEnd        Excuse = "hidden-end"
+	HiddenHost       Excuse = "hidden-host"
+	FailedSubmission Excuse = "failed-submission"
+	StrandedPrompt   Excuse = "stranded-prompt"
+	CutOff           Excuse = "cut-off"
+	LostLink         Excuse = "lost-link"
+	FullInbox        Excuse = "full-inbox"
+	ExpiredConsumer  Excuse = "expired-consumer"
+)
+
+// Terms say what an excuse allows a seat, when, and why.
+type Terms struct {
+	Excuse           Excuse
+	May, If, Because string
+}
+
+// Excuses is the whole table. Each one rests on a rule, or on two histories that look the same to any seat.
+func Excuses() []Terms {
+	return []Terms{
+		{
+			StaleEnd, "Ack, or send the next batch, before a turn's end",
+			"The turn's last step is stored, its end is withheld, and a repeat of an earlier end has reached the seat",
+			"A real end with a stale status looks the same",
+		},
+		{
+			HiddenStop, "Take a 1.x stop for a failure",
+			"Both its error event and its stored record are withheld", "A turn that died looks the same",
+		},
+		{
+			HiddenEnd, "Take two 1.x turns for one",
+			"The first one's end is withheld, and a prompt that had passed its hooks is stored only after it",
+			"One turn that took the prompt in, and paused before its next step, looks the same",
+		},
+		{
+			HiddenHost, "Leave work waiting, go on renewing, hear late of a dispose, or leave a run unfinished at its end",
+			"A gate withholds something of the host's at that time, or a fault did less than an ack wait before",
+			"A host that is still busy looks the same, and `batch.reconcile` allows an ack wait to find out",
+		},
+		{
+			FailedSubmission, "Submit a message again, let it lapse or send another batch, though its prompt ran",
+			"The prompt was refused, or took 10 s to be answered or stored", "`batch.release` counts that as failed",
+		},
+		{
+			StrandedPrompt, "Submit a message again, or send another batch, though its prompt is stored",
+			"The prompt waited a whole ack wait for a turn, or a turn ended without it, or a fault struck it", "A prompt that will never run looks the same",
+		},
+		{
+			CutOff, "Renew a message that no prompt holds",
+			"The seat leaves or dies at that moment", "Its submission may have been on its way",
+		},
+		{
+			LostLink, "Let a running turn's message lapse",
+			"Its link or the broker went down after it last renewed that", "`batch.vouch` has renewal stop",
+		},
+		{
+			FullInbox, "Leave a message waiting until it is delivered again",
+			"More than 200 were waiting at once", "`batch.evict` leaves it to the broker",
+		},
+		{
+			ExpiredConsumer, "Never ack a DM",
+			"Its consumer expired, after 10 minutes, between two lives of the seat", "Cotal has a new consumer start after the last DM",
+		},
+	}
+}
+
+// failed reports whether the seat had reason to take a submission for failed, even if it ran.
+func (l *life) failed(p *prompt) bool {
+	landed := p.stored.At // on 1.x that can be long after the answer
+	if !p.typed {
+		landed = max(landed, p.answered.At)
+	}
+	return happened(p.refused) || l.Exact && landed-p.submitted.At >= submitTimeout
+}
+
+// staleEnd reports whether a prompt's turn, which had not ended by an entry, looked as if it had.
+func (l *life) staleEnd(p *prompt, at *history.Entry) bool {
+	if p.turn == nil || p.turn.answered.Step > at.Step {
+		return false
+	}
+	ends := l.of[history.EndSeen]
+	return slices.ContainsFunc(ends[ends.index(p.submitted.Step):ends.index(at.Step)], func(e *history.Entry) bool { return e.Session == p.session })
+}
+
+// eventsWithheld reports whether events were kept from the seat as a turn ended.
+// Where that began only then, the first event that was kept must matter.
+func (l *life) eventsWithheld(t *turn, matters func(*history.Entry) bool) bool {
+	held := 0
+	for _, e := range l.withheld {
+		atTheEnd := e.Step > t.ended.Step
+		switch {
+		case e.At > t.ended.At+l.Slack:
+			return held > 0
+		case e.Withheld != history.Events && e.Withheld != history.IdleEvents:
+		case e.Lasting, atTheEnd && e.Kind != history.GateOpened && matters(e):
+			return true
+		case !atTheEnd && e.Kind == history.GateHeld:
+			held++
+		case !atTheEnd && e.Kind == history.GateOpened:
+			held = max(held-1, 0)
+		}
+	}
+	return held > 0
+}
+
+func (l *life) hiddenStop(t *turn) bool {
+	unrecorded := func(e *history.Entry) bool {
+		return e.Kind == history.GateHeld && e.Withheld == history.StopRecord && e.Session == t.session &&
+			e.Step > t.ended.Step && e.At <= t.ended.At+l.Slack
+	}
+	hidesError := func(e *history.Entry) bool { return e.Withheld == history.Events || e.Session != t.session }
+	return t.ended.Outcome == history.Stopped && slices.ContainsFunc(l.withheld, unrecorded) && l.eventsWithheld(t, hidesError)
+}
+
+func (l *life) hiddenEnd(t *turn) bool {
+	if l.Line != 1 || t.next == nil || t.ended.Outcome != history.Finished && t.ended.Outcome != history.CutByLength {
+		return false
+	}
+	straddles := func(held *history.Entry) bool {
+		p := l.promptNamed[held.Prompt]
+		return held.Kind == history.GateHeld && held.Withheld == history.PromptStore && p != nil && p.session == t.session &&
+			held.Step < t.answered.Step && t.answered.Step < p.stored.Step && p.stored.Step < t.next.ended.Step
+	}
+	return slices.ContainsFunc(l.withheld, straddles) && l.eventsWithheld(t, func(*history.Entry) bool { return true })
+}
+
+// struck reports whether a fault decided a prompt's fate between its submission and an entry.
+func (l *life) struck(p *prompt, at *history.Entry) bool {
+	return slices.ContainsFunc(l.withheld[l.withheld.index(p.submitted.Step):l.withheld.index(at.Step)], func(e *history.Entry) bool {
+		return e.Kind == history.Fault && (e.Withheld == history.PromptFate || e.Withheld == history.PromptStore)
+	})
+}
+
+// A span is a stretch of time.
+type span struct{ from, until time.Duration }
+
+func (l *life) hiddenSpans() (spans []span) {
+	gates, lasting, graceEnds := 0, false, time.Duration(0)
+	for _, e := range l.entries {
+		switch ofHost := e.Withheld != "" && e.Withheld != history.BrokerCalls; {
+		case ofHost && e.Kind == history.GateHeld:
+			gates++
+		case ofHost && e.Kind == history.GateOpened:
+			gates = max(gates-1, 0)
+		case ofHost:
+			graceEnds, lasting = e.At+l.AckWait, lasting || e.Lasting
+		case e.Kind == history.Healing && lasting:
+			graceEnds, lasting = e.At+l.AckWait, false
+		default:
+			continue
+		}
+		if len(spans) == 0 || spans[len(spans)-1].until+l.Slack < e.At {
+			spans = append(spans, span{from: e.At})
+		}
+		if spans[len(spans)-1].until = max(e.At, graceEnds); gates > 0 || lasting {
+			spans[len(spans)-1].until = never.At
+		}
+	}
+	return spans
+}
+
+// hiddenUntil is the end of the last stretch, begun before a time, in which the host's state may have been kept from the seat.
+func (l *life) hiddenUntil(begunBefore time.Duration) time.Duration {
+	if i := sort.Search(len(l.hidden), func(i int) bool { return l.hidden[i].from >= begunBefore }); i > 0 {
+		return l.hidden[i-1].until
+	}
+	return -never.At
+}

@@ -1,0 +1,95 @@
+package rig
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+// asideAnswer is what the model says in an aside.
+const asideAnswer = "Nothing to add."
+
+// A conversation is what the model has been shown in one session.
+type conversation struct {
+	// shown counts the prompts by their keys, and keys has the key of each message that has an id.
+	shown map[string]int
+	keys  map[string]string
+	// goesOn names the turn that the last answer left open, if it did.
+	goesOn string
+}
+
+// newPrompts compares texts, not places: 1.x may file a prompt before one that was already answered.
+func (s *hostServer) newPrompts(request script.Request) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	talk := s.talks[request.Session]
+	if talk == nil {
+		talk = &conversation{keys: map[string]string{}}
+		s.talks[request.Session] = talk
+	}
+	var prompts []string
+	shown := make(map[string]int, len(talk.shown)+1)
+	for _, message := range request.Messages {
+		if message.Role != script.User {
+			continue
+		}
+		key := talk.keyOf(message)
+		if shown[key]++; shown[key] > talk.shown[key] {
+			prompts = append(prompts, message.Text)
+		}
+	}
+	talk.shown = shown
+	return prompts
+}
+
+// keyOf is a prompt's marks, if it has any: OpenCode may reword it from one call to the next.
+func (c *conversation) keyOf(message script.Message) string {
+	key, known := c.keys[message.ID]
+	if known {
+		return key
+	}
+	if key = strings.Join(history.Marked(message.Text), " "); key == "" {
+		key = message.Text
+	}
+	if message.ID != "" {
+		c.keys[message.ID] = key
+	}
+	return key
+}
+
+// expectUnmarked tells of a prompt to come that the world has caused and cannot mark, such as a slash command.
+func (s *hostServer) expectUnmarked() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unmarked++
+}
+
+// isAside reports whether a call is the connector's own business: it has new prompts,
+// none of which the world has caused, and it is not the next step of a scenario's turn.
+func (s *hostServer) isAside(call *modelCall) bool {
+	text := strings.Join(call.prompts, "\n")
+	if len(call.prompts) == 0 || call.request.Parent != "" || history.Marked(text) != nil {
+		return false
+	}
+	posted := func(m history.Message) bool { return m.Kind.FromPeer() && !m.Kind.Durable() }
+	if history.IsWake(text) && slices.ContainsFunc(s.host.world.History().Messages, posted) {
+		return false
+	}
+	turn := s.journal.turn(call.request.Session)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unmarked > 0 {
+		s.unmarked--
+		return false
+	}
+	return turn == "" || s.talks[call.request.Session].goesOn != turn
+}
+
+// calm lets an aside that follows the last turn run, so that it does not meet the next move by chance.
+func (w *World) calm() {
+	if w.stirred {
+		w.Rest()
+	}
+}
