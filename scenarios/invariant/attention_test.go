@@ -1,13 +1,11 @@
 package invariant_test
 
 import (
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
-	"github.com/seatcheck/seatcheck/scenarios/invariant"
 )
 
 // channelStory is a story in which m1 is a mention and m2 an ambient post. A presence
@@ -32,7 +30,7 @@ func channelStory(steps string) *history.History {
 
 func TestAttentionAndStopInvariants(t *testing.T) {
 	const mentioned = "presence focus, delivered m1, 1s, "
-	for name, c := range map[string]struct{ steps, breaks string }{
+	for name, c := range map[string]struct{ steps, verdict string }{
 		"a wake":                        {mentioned + "carried t1 wake, turn-ended t1 finished, healed", ""},
 		"no wake":                       {mentioned + "carried t1, turn-ended t1 finished, healed", "wake-not-lost"},
 		"a wake that failed":            {mentioned + "carried t1 wake, turn-ended t1 failed, healed", "wake-not-lost"},
@@ -51,14 +49,21 @@ func TestAttentionAndStopInvariants(t *testing.T) {
 		"a prompt from before the stop": {"submitted p1, stop-began, presence offline, stored p1", ""},
 		"a stop that hangs":             {"stop-began, 60s, healed", "last-word-offline"},
 		"a dispose ignored":             {"stop-began dispose, 60s, healed", "last-word-offline"},
-		"a dispose lost":                {"stop-began dispose, fault, 60s, healed", ""},
+		"a dispose lost":                {"stop-began dispose, fault host-calls, 60s, healed", "hidden-host"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var broken []string
-			for _, v := range invariant.Check(channelStory(c.steps), func(profile string) bool { return profile == "attention" || profile == "stop" }) {
-				broken = append(broken, v.Invariant)
-			}
-			NewWithT(t).Expect(strings.Join(broken, " ")).To(Equal(c.breaks))
+			claims := []string{"attention.focus-wake", "attention.rearm", "attention.quiet", "channel.replay", "stop", "stop.refuses-prompts"}
+			NewWithT(t).Expect(verdictOn(channelStory(c.steps), claims...)).To(Equal(c.verdict))
 		})
+	}
+}
+
+func TestWhatIsNotClaimedIsNotAsked(t *testing.T) {
+	for _, steps := range []string{
+		"presence focus, delivered m1, 1s, carried t1 wake, turn-ended t1 failed, healed",
+		"stop-began, presence offline, submitted p1, stored p1",
+		"delivered m1 history, submitted p1 m1",
+	} {
+		NewWithT(t).Expect(verdictOn(channelStory(steps), "attention.focus-wake", "attention.quiet", "stop")).To(BeEmpty(), steps)
 	}
 }

@@ -67,8 +67,8 @@ func TestEventInvariants(t *testing.T) {
 		"a run without its text":        {finished + "published (), healed", `lacks the text "hi"`},
 		"a run without its tool call":   {running + "tool-called t1, turn-ended t1 stopped, published (), healed", "has 0 of its 1 tool calls"},
 		"one run for two turns":         {finished + second + "published (hiho), healed", "t2 had output"},
-		"one run across a hidden end":   {"submitted p1, gate-held store, gate-held event, " + finished + "stored p1, " + second + "published (hiho), healed", ""},
-		"one run across a late end":     {"submitted p1, gate-held event, " + finished + "stored p1, " + second + "published (hiho), healed", "t2 had output"},
+		"one run across a hidden end":   {"submitted p1, gate-held p1 store, gate-held events, " + finished + "stored p1, " + second + "published (hiho), healed", ""},
+		"one run across a late end":     {"submitted p1, gate-held events, " + finished + "stored p1, " + second + "published (hiho), healed", "t2 had output"},
 		"two runs for one turn":         {finished + "published (hi), published (hi), healed", "belongs to no turn"},
 		"a failure closed as an end":    {failed + "published (hi), healed", "closes with RUN_FINISHED, but the turn was failed"},
 		"a stop closed as a failure":    {running + "turn-ended t1 stopped, published (!", "closes with RUN_ERROR"},
@@ -86,7 +86,7 @@ func TestEventInvariants(t *testing.T) {
 		"a secret in a shell":           {"exposed planted-in-shell", "appears in a command's environment"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			violations := invariant.Check(storyWithFrames(c.steps), func(id string) bool { return strings.HasPrefix(id, "e") })
+			violations := invariant.Violations(judge(storyWithFrames(c.steps), "events", "events.runs", "events.durable", "env.no-secrets"))
 			if c.reason == "" {
 				NewWithT(t).Expect(violations).To(BeEmpty())
 			} else {
@@ -99,9 +99,14 @@ func TestEventInvariants(t *testing.T) {
 func TestOnRealOpenCodeARunMaySpanTwoAnswers(t *testing.T) {
 	h := storyWithFrames("turn-started t1, said t1 hi, turn-ended t1 finished, turn-started t2, said t2 ho, turn-ended t2 finished, published (hiho), healed")
 	h.Exact = false
-	NewWithT(t).Expect(invariant.Check(h, func(id string) bool { return id == "events.runs" })).To(BeEmpty())
+	NewWithT(t).Expect(verdictOn(h, "events.runs")).To(BeEmpty())
 }
 
 func TestAShellsSecretsCountOnlyWhereTheRuleIsClaimed(t *testing.T) {
-	NewWithT(t).Expect(invariant.Check(storyWithFrames("exposed planted-in-shell"), func(id string) bool { return id == "env" })).To(BeEmpty())
+	NewWithT(t).Expect(verdictOn(storyWithFrames("exposed planted-in-shell"), "env")).To(BeEmpty())
+}
+
+func TestRunsMustOutlastACrashOnlyWhereThatIsClaimed(t *testing.T) {
+	h := storyWithFrames("turn-started t1, said t1 hi, published (, 1s, seat-crashed, seat-started, presence idle, healed")
+	NewWithT(t).Expect([]string{verdictOn(h, "events.runs"), verdictOn(h, "events.runs", "events.durable")}).To(Equal([]string{"", "runs-true"}))
 }

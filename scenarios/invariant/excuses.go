@@ -31,12 +31,13 @@ type Terms struct {
 	May, If, Because string
 }
 
-// Excuses is the whole table. Each one rests on a rule, or on two histories that look the same to any seat.
+// Excuses is the whole table. Each one rests on a rule, or on two histories that look
+// the same to any seat, which TestTwinHistoriesLookTheSame plays on the fake.
 func Excuses() []Terms {
 	return []Terms{
 		{
 			StaleEnd, "Ack, or send the next batch, before a turn's end",
-			"The turn's last step is stored, its end is withheld, and a repeat of an earlier end has reached the seat",
+			"The 1.x turn's last step is stored, its end is withheld, and a repeat of an earlier end has reached the seat",
 			"A real end with a stale status looks the same",
 		},
 		{
@@ -45,7 +46,7 @@ func Excuses() []Terms {
 		},
 		{
 			HiddenEnd, "Take two 1.x turns for one",
-			"The first one's end is withheld, and a prompt that had passed its hooks is stored only after it",
+			"The first one's end is withheld, and a prompt that had passed its hooks is stored only after it: within an ack wait, where `batch.reconcile` is claimed",
 			"One turn that took the prompt in, and paused before its next step, looks the same",
 		},
 		{
@@ -91,7 +92,7 @@ func (l *life) failed(p *prompt) bool {
 
 // staleEnd reports whether a prompt's turn, which had not ended by an entry, looked as if it had.
 func (l *life) staleEnd(p *prompt, at *history.Entry) bool {
-	if p.turn == nil || p.turn.answered.Step > at.Step {
+	if l.Line != 1 || p.turn == nil || p.turn.answered.Step > at.Step { // A 2.x end says which execution it is of.
 		return false
 	}
 	ends := l.of[history.EndSeen]
@@ -130,6 +131,11 @@ func (l *life) hiddenStop(t *turn) bool {
 
 func (l *life) hiddenEnd(t *turn) bool {
 	if l.Line != 1 || t.next == nil || t.ended.Outcome != history.Finished && t.ended.Outcome != history.CutByLength {
+		return false
+	}
+	// The session is idle between the two, and a seat that reconciles must find that out within an ack wait.
+	readsWithheld := func(e *history.Entry) bool { return e.Withheld == history.HostCalls && e.Step < t.next.started.Step }
+	if l.claims("batch.reconcile") && t.next.started.At-t.ended.At > l.AckWait+l.Slack && !slices.ContainsFunc(l.withheld, readsWithheld) {
 		return false
 	}
 	straddles := func(held *history.Entry) bool {

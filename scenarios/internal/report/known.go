@@ -14,7 +14,8 @@ type KnownFailing []knownEntry
 type knownEntry struct{ place, pattern, why string }
 
 // ReadKnownFailing reads a list with one pattern to a line, each of which must match
-// something in the catalogue, or name a race: one list serves runs that are given other race files. What follows a # is a comment, and the reason for the entry before it.
+// something in the catalogue, or name a race: one list serves runs that are given other
+// race files. What follows a # is a comment, and the reason for the entry before it.
 func ReadKnownFailing(path string, catalogue []suite.Scenario) (KnownFailing, error) {
 	text, err := yamlfile.Text(path)
 	if err != nil {
