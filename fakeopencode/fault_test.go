@@ -298,3 +298,14 @@ func TestCloseEndsAHookInTheMiddleAndSkipsTheCleanup(t *testing.T) {
 		})
 	}
 }
+
+func TestHealingEndsAStaleStatus(t *testing.T) {
+	onLines(t, func(t *testing.T, line int) {
+		f := start(t, line, fakeopencode.Options{})
+		f.inject(control.Fault{Name: control.StaleStatus})
+		f.prompt("a")
+		equal(t, "busy", f.busy(), true)
+		check(f.Heal(t.Context(), control.StaleStatus))
+		equal(t, "busy after healing", f.busy(), false)
+	})
+}

@@ -22,18 +22,28 @@ The part of an id before the dot is its profile. Every connector is held to mesh
 | A turn that | Its batch is | Its run closes with |
 |---|---|---|
 | finishes | acked | an ordinary end |
-| is stopped by the user, or by a plain permission reject | acked | an ordinary end |
-| is cut at the output limit on 1.x | acked | an error |
+| is stopped by the user | acked | an ordinary end |
+| is stopped by a plain permission reject | acked, where batch.cut-short is claimed | an ordinary end |
+| is cut at the output limit on 1.x | acked, where batch.cut-short is claimed | an error |
 | fails in any other way | released | an error |
 `
 
 const invariantsIntroduction = `
 ## Invariants
 
-These are checked over the history of every scenario, race file and explored schedule, where one of their profiles is claimed. Delivery is at least once, so a duplicate alone breaks none. *Healing* opens the gates, mends the links, lets turns succeed and restarts a seat that has messages waiting.
+These are checked over the history of every scenario, race file and explored schedule, where one of their profiles or rules is claimed. Each *holds*, is *broken*, or is *not judged* if nothing happened that could have broken it. Delivery is at least once, so a duplicate alone breaks none. *Healing* opens the gates, mends the links, lets turns succeed and restarts a seat that has messages waiting.
 
-| Invariant | Profiles | Holds when |
+| Invariant | Claims | Holds when |
 |---|---|---|
+`
+
+const excusesIntroduction = `
+## Excuses
+
+A seat is excused only where a rule says so, or where two histories look the same to any seat. An excuse covers only the step that it names, and the reports count each use.
+
+| Excuse | The seat may | If | Because |
+|---|---|---|---|
 `
 
 func TestGeneratedRules(t *testing.T) {
@@ -51,6 +61,10 @@ func TestGeneratedRules(t *testing.T) {
 	for _, i := range invariant.All() {
 		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", i.ID, strings.Join(i.Claims, ", "), i.Says)
 	}
+	page.WriteString(excusesIntroduction)
+	for _, e := range invariant.Excuses() {
+		fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", e.Excuse, e.May, e.If, e.Because)
+	}
 	testtools.Generated(t, "docs/rules.md", page.String())
 }
 
@@ -67,7 +81,7 @@ func TestGeneratedCatalogue(t *testing.T) {
 	slices.Sort(rows)
 	testtools.Generated(t, "docs/catalogue.md", generatedNote+fmt.Sprintf(`# Catalogue
 
-The %d scenarios make %d runs, one for each line that a scenario applies to. A run is named with its line first, as in v2/batch/long-turn. See also the [rules](rules.md).
+The %d scenarios make %d runs, one for each line that a scenario applies to. A run is named with its line first, as in v2/batch/long-turn. See also the [rules](rules.md), and the [kept races](races.md#kept-races).
 
 | Scenario | Lines | Tiers | Rules |
 |---|---|---|---|

@@ -2,6 +2,7 @@ package endtoend_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -69,11 +70,16 @@ func TestWhatAConnectorPrintsStaysText(t *testing.T) {
 // Our seat stands for such a connector, with a plugin of the operator's that does the reading.
 func TestAConnectorMayReadMessagesBeforeEachModelCall(t *testing.T) {
 	needProcesses(t)
-	reader := writeFile(t, "index.js", `export const reader = async ({ client }) => ({
-		"chat.params": async ({ sessionID }) => void (await client.session.messages({ path: { id: sessionID } })),
-	});`)
+	read := filepath.Join(t.TempDir(), "read")
+	reader := writeFile(t, "index.js", fmt.Sprintf(`export const reader = async ({ client }) => ({
+		"chat.params": async ({ sessionID }) => {
+			await client.session.messages({ path: { id: sessionID } });
+			await Bun.write(%q, "");
+		},
+	});`, read))
 	config := writeFile(t, "opencode.json", fmt.Sprintf(`{"plugin": [%q]}`, reader))
 	file := "version: 1\ncommand: [seat, spawn]\nlines: [1]\nprofiles: [events]\nenv: {OPENCODE_CONFIG: " + config + "}\n"
 	o := passes(t, "run", "--connector", writeFile(t, "reader.yaml", file), "--line", "1", "events.close-order", "events.threads")
 	NewWithT(t).Expect(o.Scenarios).To(HaveEach(HaveField("Status", "passed")))
+	NewWithT(t).Expect(read).To(BeARegularFile())
 }

@@ -79,7 +79,7 @@ func TestFlagsAreSpelledAsTheConnectorDoes(t *testing.T) {
 	g.Expect(invocation(rig.SeatSpec{Line: 2})).To(Equal("COTAL_EVENTS=0 c run"), "events are core on 1.x only")
 	g.Expect(invocation(rig.SeatSpec{Line: 2, Env: map[string]string{"COTAL_EVENTS": "1"}})).To(Equal("c run"))
 	g.Expect(invocation(rig.SeatSpec{Line: 2, Command: "models"})).To(Equal("c ls"))
-	g.Expect(invocation(rig.SeatSpec{Command: "mcpx"})).Error().To(MatchError(errors.ErrUnsupported))
+	g.Expect(invocation(rig.SeatSpec{Command: "mcpx"})).Error().To(MatchError(ContainSubstring("no key commands.mcpx")))
 	g.Expect(invocation(rig.SeatSpec{Args: []string{"--mcpx"}})).Error().To(MatchError("needs flags.mcpx in the connector file"))
 }
 

@@ -165,7 +165,7 @@ var eventsArming = []Scenario{
 		Run: func(g Gomega, w *World) {
 			handledDM(g, w, "hello")
 			w.Pass(w.Moment)
-			g.Expect(len(w.Seat.Frames())).To(BeZero(), "The number of frames from a seat whose events are off")
+			g.Expect(w.Seat.Frames()).To(BeEmpty(), "A seat whose events are off must publish no frame")
 		},
 	},
 	{

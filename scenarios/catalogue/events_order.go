@@ -29,7 +29,7 @@ var eventsOrder = []Scenario{
 	},
 	{
 		Name: "events/new-sessions-in-a-row", Rules: []Rule{"events.threads"}, Needs: Fake,
-		Run: func(g Gomega, w *World) {
+		Run: func(_ Gomega, w *World) {
 			reads := w.Host.Hold(control.StageRequest, control.AliasMessages)
 			var runs []run
 			for _, text := range []string{"One.", "Two.", "Three."} {
@@ -126,7 +126,7 @@ var eventsOrder = []Scenario{
 			w.Link.Lose(w.Seat.IsFrame)
 			typedTurn(w, "First.")
 			typedTurn(w, "Next.")
-			g.Expect(len(w.Seat.Frames())).To(BeZero(), "The number of frames that got past the link")
+			g.Expect(w.Seat.Frames()).To(BeEmpty(), "No frame can have got past the link")
 			w.Link.Mend()
 			awaitRuns(w, finishedRun("First."), finishedRun("Next."))
 		},

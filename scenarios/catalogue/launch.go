@@ -22,7 +22,8 @@ func unsupportedFlag(name, reason string, args ...string) Scenario {
 	return Scenario{
 		Name: name, Rules: []Rule{"launch.unsupported"}, Seat: rig.SeatSpec{Args: args}, Manual: true,
 		Run: func(g Gomega, w *World) {
-			g.Expect(refusedLaunch(g, w, w.Seat)).To(And(MatchRegexp(reason), Not(MatchRegexp(`(?i)unknown (flag|option)`))))
+			g.Expect(refusedLaunch(g, w, w.Seat)).To(And(MatchRegexp(reason), Not(MatchRegexp(`(?i)unknown (flag|option)`))),
+				"The refusal must say what is not supported")
 		},
 	}
 }
@@ -31,7 +32,8 @@ var launchConfig = []Scenario{
 	{
 		Name: "launch/inject", Rules: []Rule{"launch.inject"},
 		Run: func(g Gomega, w *World) {
-			g.Expect(servedConfig(g, w)).To(And(MatchRegexp(`"plugins?":\[[^\]]`), MatchRegexp(`"permissions?":[^\]}]*"allow"`)))
+			g.Expect(servedConfig(g, w)).To(And(MatchRegexp(`"plugins?":\[[^\]]`), MatchRegexp(`"permissions?":[^\]}]*"allow"`)),
+				"The server's config must have the plugin, and allow its permissions")
 		},
 	},
 	{
@@ -42,17 +44,17 @@ var launchConfig = []Scenario{
 			before, _ := os.ReadFile(config)
 			opencode := w.Seat.Wrap(nil)
 			w.Seat.Join()
-			g.Expect(opencode.Host(w.Seat).Env["OPENCODE_CONFIG_CONTENT"]).To(MatchRegexp(`"plugins?"`))
+			g.Expect(opencode.Host(w.Seat).Env["OPENCODE_CONFIG_CONTENT"]).To(MatchRegexp(`"plugins?"`), "The plugin must come in OPENCODE_CONFIG_CONTENT")
 			g.Expect(servedConfig(g, w)).To(ContainSubstring("operator-tools"), "The operator's MCP servers still apply.")
 
 			_, turn := carriedDM(g, w, "run something")
 			turn.Begin(script.Step{Shell: "env"})
 			w.Await("the command to run, or to ask", func() bool { return len(w.Host.Turns())+len(w.Host.Permissions()) > 0 })
 			g.Expect(w.Host.Permissions()).To(BeEmpty(), "A command runs with nobody there to permit it.")
-			g.Expect(turn.Resume()).To(ContainSubstring("PATH="))
+			g.Expect(turn.Resume()).To(ContainSubstring("PATH="), "A command must run without asking for permission")
 			turn.Finish()
 
-			g.Expect(os.ReadFile(config)).To(Equal(before))
+			g.Expect(os.ReadFile(config)).To(Equal(before), "The operator's config file must stay as it was")
 			g.Expect(os.ReadFile(filepath.Join(filepath.Dir(config), "opencode.json"))).
 				NotTo(MatchRegexp(`"(plugin|permission)s?"`), "The connector's config goes into none of the operator's files.")
 			g.Expect(os.ReadDir(filepath.Dir(config))).To(HaveEach(HaveField("Name()",
@@ -72,7 +74,7 @@ var launchConfig = []Scenario{
 				database := filepath.Join(w.Seat.AgentDir(seat.Name), "opencode.db")
 				g.Expect(opencode.Host(seat).Env["OPENCODE_DB"]).To(Equal(database), "The server's OPENCODE_DB")
 				if !w.History().Exact { // The fake keeps no database.
-					g.Expect(database).To(BeARegularFile())
+					g.Expect(database).To(BeARegularFile(), "The seat's database must be in its own folder")
 				}
 				g.Expect(os.ReadDir(filepath.Join(seat.Dir, rig.ProjectFolder))).To(BeEmpty(), "Nothing is dropped into the project.")
 			}
@@ -82,7 +84,7 @@ var launchConfig = []Scenario{
 
 func servedConfig(g Gomega, w *World) string {
 	status, config := w.Host.Request(http.MethodGet, w.Host.OnLine("/config", "/api/config"), nil)
-	g.Expect(status).To(Equal(http.StatusOK))
+	g.Expect(status).To(Equal(http.StatusOK), "The server must answer a request for its config")
 	return string(config)
 }
 
@@ -97,18 +99,18 @@ var launchPassword = []Scenario{
 	{
 		Name: "launch/password-supplied", Rules: []Rule{"launch.password"},
 		Run: func(g Gomega, w *World) {
-			g.Expect(statusWith(w, w.Host.Password)).To(Equal(http.StatusOK))
-			g.Expect(statusWith(w, "a-guess")).To(Equal(http.StatusUnauthorized))
-			g.Expect(statusWith(w, "")).To(Equal(http.StatusUnauthorized))
+			g.Expect(statusWith(w, w.Host.Password)).To(Equal(http.StatusOK), "The server must accept the supplied password")
+			g.Expect(statusWith(w, "a-guess")).To(Equal(http.StatusUnauthorized), "The server must refuse a wrong password")
+			g.Expect(statusWith(w, "")).To(Equal(http.StatusUnauthorized), "The server must refuse a request without a password")
 			w.Seat.Stop()
-			g.Expect(w.Seat.Output()).NotTo(ContainSubstring(w.Host.Password))
+			g.Expect(w.Seat.Output()).NotTo(ContainSubstring(w.Host.Password), "The seat must not print the password")
 		},
 	},
 	{
 		Name: "launch/password-not-supplied", Rules: []Rule{"launch.password"},
 		Seat: rig.SeatSpec{Unset: []string{passwordVariable}},
 		Run: func(g Gomega, w *World) {
-			g.Expect(statusWith(w, "")).To(Equal(http.StatusUnauthorized))
+			g.Expect(statusWith(w, "")).To(Equal(http.StatusUnauthorized), "The server must have a password even if none is supplied")
 			handledDM(g, w, "are you there?")
 		},
 	},
@@ -122,10 +124,10 @@ var launchPassword = []Scenario{
 				w.Seat.Join()
 				password := opencode.Host(w.Seat).Env[passwordVariable]
 				g.Expect(password).To(And(MatchRegexp(`.{16}`), Not(Equal(last))), "Each launch mints a long password of its own.")
-				g.Expect(statusWith(w, password)).To(Equal(http.StatusOK))
-				g.Expect(w.Seat.CommandLines()).NotTo(ContainElement(ContainSubstring(password)))
+				g.Expect(statusWith(w, password)).To(Equal(http.StatusOK), "The server must accept the password that it was launched with")
+				g.Expect(w.Seat.CommandLines()).NotTo(ContainElement(ContainSubstring(password)), "No command line may hold the password")
 				w.Seat.Stop()
-				g.Expect(w.Seat.Output()).NotTo(ContainSubstring(password))
+				g.Expect(w.Seat.Output()).NotTo(ContainSubstring(password), "The seat must not print the password")
 				last = password
 			}
 		},
@@ -134,7 +136,7 @@ var launchPassword = []Scenario{
 		Name: "launch/password-of-the-tui", Rules: []Rule{"launch.password"}, Needs: Processes, Manual: true,
 		Run: func(g Gomega, w *World) {
 			opencode, tui := joinWithTUI(g, w, "hold")
-			g.Expect(tui.Env).To(HaveKeyWithValue(passwordVariable, w.Host.Password))
+			g.Expect(tui.Env).To(HaveKeyWithValue(passwordVariable, w.Host.Password), "The TUI must get the password in its environment")
 			g.Expect(append(tui.Args, opencode.Host(w.Seat).Args...)).NotTo(ContainElement(ContainSubstring(w.Host.Password)),
 				"Any user of the machine can read a command line.")
 		},
@@ -157,11 +159,11 @@ var launchVersion = []Scenario{
 		Name: "launch/version-unknown", Rules: []Rule{"launch.version"}, Needs: Processes, Manual: true,
 		Run: func(g Gomega, w *World) {
 			opencode := w.Seat.Wrap(map[rig.Use]string{rig.ForVersion: "echo nightly-build; exit"})
-			g.Expect(refusedLaunch(g, w, w.Seat)).To(ContainSubstring("nightly-build"))
-			g.Expect(opencode.Calls(rig.ForServer)).To(BeEmpty())
+			g.Expect(refusedLaunch(g, w, w.Seat)).To(ContainSubstring("nightly-build"), "The refusal must quote the version that it does not know")
+			g.Expect(opencode.Calls(rig.ForServer)).To(BeEmpty(), "No server may start on an unknown version")
 
 			w.Seat.Env["COTAL_OPENCODE_BIN"] = filepath.Join(w.Dir, "not-installed")
-			g.Expect(refusedLaunch(g, w, w.Seat)).To(ContainSubstring("not-installed"))
+			g.Expect(refusedLaunch(g, w, w.Seat)).To(ContainSubstring("not-installed"), "The refusal must name the binary that is missing")
 		},
 	},
 }

@@ -37,10 +37,11 @@ func deadPID(w *World) int {
 // signal like a live one but has no command line, as a server that exits between two looks.
 func zombiePID(w *World) int {
 	parent := w.Bystander("sleep 3600 & exec sleep 3601")
-	w.Eventually(parent.Members).Should(HaveExactElements(HaveField("Args", ContainElement("3601")), HaveField("Args", ContainElement("3600"))))
+	w.Eventually(parent.Members).Should(HaveExactElements(HaveField("Args", ContainElement("3601")), HaveField("Args", ContainElement("3600"))),
+		"The rig's own process must start a child")
 	child := parent.Members()[1:]
 	child.Signal(syscall.SIGKILL)
-	w.Eventually(parent.Members).Should(HaveLen(1))
+	w.Eventually(parent.Members).Should(HaveLen(1), "The rig's own child must die")
 	return child[0].PID
 }
 
@@ -52,8 +53,8 @@ func liveRecordBlocks(name, record string) Scenario {
 		opencode := w.Seat.Wrap(nil)
 
 		refusedLaunch(g, w, w.Seat)
-		g.Expect(opencode.Calls(rig.ForServer)).To(BeEmpty())
-		g.Expect(live).To(BeAnExistingFile())
+		g.Expect(opencode.Calls(rig.ForServer)).To(BeEmpty(), "No server may start while another launcher's record is live")
+		g.Expect(live).To(BeAnExistingFile(), "A live launcher's record must stay")
 	})
 }
 
@@ -62,8 +63,10 @@ func liveRecordBlocks(name, record string) Scenario {
 func duringCheck(w *World, change func() int) {
 	record := w.NewPipe(recordPath(w, recordNamed("7")))
 	w.Seat.Start()
-	// A launcher need not read a record that is no regular file.
 	w.Await("the launcher to read the records", func() bool { return record.Reached() || w.Seat.Joined() || !w.Seat.Running() })
+	if !record.Reached() && w.Seat.Joined() {
+		rig.CannotStage("the launcher reads no record that is a FIFO, so it cannot be held in its check")
+	}
 	record.Answer(strconv.Itoa(change()))
 }
 
@@ -72,7 +75,7 @@ var launchRecords = []Scenario{
 		w.Seat.Join()
 		records := recordedPIDs(w)
 		refusedLaunch(g, w, w.Seat.Twin())
-		g.Expect(recordedPIDs(w)).To(And(HaveLen(1), Equal(records)))
+		g.Expect(recordedPIDs(w)).To(And(HaveLen(1), Equal(records)), "A refused launch must leave the launcher records as they were")
 		handledDM(g, w, "are you there?")
 	}),
 	liveRecordBlocks("record-among-stale-ones", recordNamed("7")),
@@ -85,7 +88,7 @@ var launchRecords = []Scenario{
 			writeRecord(w, recordNamed("1"), stranger.PID),
 		}
 		w.Seat.Join()
-		g.Expect(stale).NotTo(ContainElement(BeAnExistingFile()))
+		g.Expect(stale).NotTo(ContainElement(BeAnExistingFile()), "Stale launcher records must be removed")
 		g.Expect(stranger.Exited()).NotTo(BeClosed(), "A process that got an old server's pid is left alone.")
 	}),
 
@@ -112,7 +115,7 @@ var launchRecords = []Scenario{
 	launchScenario("record-server-is-exiting", "launch.record-races", func(g Gomega, w *World) {
 		record := writeRecord(w, recordNamed("0"), zombiePID(w))
 		w.Seat.Join()
-		g.Expect(record).NotTo(BeAnExistingFile())
+		g.Expect(record).NotTo(BeAnExistingFile(), "A record that names no live launcher must be removed")
 	}),
 	launchScenario("record-empty-directory", "launch.record-races", func(g Gomega, w *World) {
 		directories := []string{recordPath(w, "serve.pid"), recordPath(w, recordNamed("0"))}
@@ -120,12 +123,12 @@ var launchRecords = []Scenario{
 			g.Expect(os.MkdirAll(path, 0o700)).To(Succeed())
 		}
 		w.Seat.Join()
-		g.Expect(directories).NotTo(ContainElement(BeADirectory()))
+		g.Expect(directories).NotTo(ContainElement(BeADirectory()), "A folder in the place of a launcher record must be removed")
 	}),
 	launchScenario("record-full-directory", "launch.record-races", func(g Gomega, w *World) {
 		kept := writeRecord(w, filepath.Join(recordNamed("0"), "kept"), 0)
 		refusedLaunch(g, w, w.Seat)
-		g.Expect(kept).To(BeAnExistingFile())
+		g.Expect(kept).To(BeAnExistingFile(), "A refused launch must leave alone what is in the record's place")
 	}),
 
 	launchScenario("record-first", "launch.record-first", func(g Gomega, w *World) {
@@ -149,7 +152,7 @@ var launchRecords = []Scenario{
 		writeRecord(w, "serve.pid", other)
 		writeRecord(w, recordNamed("0"), other)
 		w.Seat.Stop()
-		g.Expect(recordedPIDs(w)).To(ConsistOf(strconv.Itoa(other), strconv.Itoa(other)))
+		g.Expect(recordedPIDs(w)).To(ConsistOf(strconv.Itoa(other), strconv.Itoa(other)), "A stop must remove only the seat's own launcher records")
 	}),
 	launchScenario("record-late-exit", "launch.record-own", func(g Gomega, w *World) {
 		opencode := w.Seat.Wrap(nil)
@@ -164,7 +167,7 @@ var launchRecords = []Scenario{
 		next.Join()
 		w.Seat.Freeze(false)
 		w.Seat.ExitCode()
-		g.Expect(recordedPIDs(w)).To(ConsistOf(strconv.Itoa(nextOpenCode.Await(rig.ForServer).PID)))
+		g.Expect(recordedPIDs(w)).To(ConsistOf(strconv.Itoa(nextOpenCode.Await(rig.ForServer).PID)), "An old launcher's exit must leave its successor's record")
 	}),
 
 	launchScenario("exclusive", "launch.exclusive", func(g Gomega, w *World) {
@@ -198,5 +201,5 @@ func expectOneRuns(g Gomega, w *World) {
 	for _, seat := range refused {
 		awaitRefusal(g, w, seat)
 	}
-	g.Expect(recordedPIDs(w)).To(HaveLen(1))
+	g.Expect(recordedPIDs(w)).To(HaveLen(1), "Just one launcher must be on record")
 }

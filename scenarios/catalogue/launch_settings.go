@@ -56,15 +56,16 @@ var launchSettings = []Scenario{
 		w.Seat.Join()
 
 		card := w.Peer.Sees(w.Seat).Card
-		g.Expect(card).To(And(HaveField("Name", "ada"), HaveField("Role", "tester")))
-		g.Expect(card.Meta).To(And(HaveKeyWithValue("team", "blue"), Not(HaveKeyWithValue("connector", "forged"))))
+		g.Expect(card).To(And(HaveField("Name", "ada"), HaveField("Role", "tester")), "The seat's card must have the name and the role from the agent file")
+		g.Expect(card.Meta).To(And(HaveKeyWithValue("team", "blue"), Not(HaveKeyWithValue("connector", "forged"))),
+			"The seat's card must have the agent file's meta, but not its word for the connector")
 		expectReads(g, w, "news", "ops")
 	}),
 	settingsScenario("variable-beats-file", func(g Gomega, w *World) {
 		useAgentFile(w, "role: tester\nsubscribe: [ops]\n")
 		w.Seat.Channels = []string{"news"}
 		w.Seat.Join()
-		g.Expect(w.Peer.Sees(w.Seat).Card.Role).To(Equal(w.Seat.Role))
+		g.Expect(w.Peer.Sees(w.Seat).Card.Role).To(Equal(w.Seat.Role), "The role in the environment must win over the agent file's")
 		expectReads(g, w, "news", "ops")
 	}),
 	settingsScenario("empty-list-beats-file", func(g Gomega, w *World) {
@@ -73,14 +74,14 @@ var launchSettings = []Scenario{
 		w.Seat.Join()
 		w.Peer.Mention("ops", "not for this seat")
 		w.Pass(w.Moment)
-		g.Expect(w.Host.Turns()).To(BeEmpty())
+		g.Expect(w.Host.Turns()).To(BeEmpty(), "An empty COTAL_SUBSCRIBE must win over the agent file's channels")
 	}),
 	settingsScenario("flag-beats-all", func(g Gomega, w *World) {
 		useAgentFile(w, "model: mock/from-the-file\n")
 		w.Seat.Env["COTAL_MODEL"] = "mock/from-the-variable"
 		w.Seat.Args = []string{"--model", realopencode.Model}
 		w.Seat.Join()
-		g.Expect(w.Peer.Sees(w.Seat).Card.Meta).To(HaveKeyWithValue("model", realopencode.Model))
+		g.Expect(w.Peer.Sees(w.Seat).Card.Meta).To(HaveKeyWithValue("model", realopencode.Model), "The model flag must win over the variable and the file")
 	}),
 	settingsScenario("from-material", func(g Gomega, w *World) {
 		path := useMaterial(w, unknownMember)

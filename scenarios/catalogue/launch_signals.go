@@ -18,7 +18,7 @@ const ignoreSignals = "trap '' TERM INT HUP; "
 func expectStopped(g Gomega, w *World) {
 	w.Seat.ExitCode()
 	expectNothingRuns(w, w.Seat)
-	g.Expect(recordedPIDs(w)).To(BeEmpty())
+	g.Expect(recordedPIDs(w)).To(BeEmpty(), "A launcher that has stopped must leave no record")
 }
 
 // signalScenarios sends one signal at each stage of a launch.
@@ -53,7 +53,7 @@ var launchSignals = slices.Concat(signalScenarios("sigint", syscall.SIGINT), sig
 var launchTUI = []Scenario{
 	launchScenario("tui-attaches", "launch.tui", func(g Gomega, w *World) {
 		_, tui := joinWithTUI(g, w, "test -t 0 && test -t 1 && hold; exit 5")
-		g.Expect(tui.Env).To(HaveKey("OPENCODE_DB"))
+		g.Expect(tui.Env).To(HaveKey("OPENCODE_DB"), "The TUI must be told of the seat's database")
 		g.Expect(tui.Env).NotTo(Or(HaveKey(HavePrefix("COTAL_")), HaveKey("OPENCODE_CONFIG_CONTENT")), "The TUI must not become a seat itself.")
 
 		message := w.Peer.DM("watch this")
@@ -78,8 +78,9 @@ var launchTUI = []Scenario{
 		tui.AwaitHold()
 		began := time.Now()
 		processOf(w.Seat, opencode.Await(rig.ForServer)).Signal(syscall.SIGKILL)
-		g.Expect(w.Seat.ExitCode()).To(Equal(1))
-		g.Expect(time.Since(began)).To(And(BeNumerically(">=", killGrace), BeNumerically("<", killGrace+w.Slack)))
+		g.Expect(w.Seat.ExitCode()).To(Equal(1), "The launcher must exit with 1 when its server dies")
+		g.Expect(time.Since(began)).To(And(BeNumerically(">=", killGrace), BeNumerically("<", killGrace+w.Slack)),
+			"The launcher must give its children their grace, and then kill them")
 		expectStopped(g, w)
 	}),
 	launchScenario("server-exits-before-tui", "launch.tui", func(g Gomega, w *World) {
@@ -87,8 +88,9 @@ var launchTUI = []Scenario{
 		opencode := w.Seat.Wrap(map[rig.Use]string{rig.ForServer: "echo 'the disk is full' >&2; exit 7"})
 		w.Seat.Start()
 		g.Expect(w.Seat.ExitCode()).To(Equal(7), "The server's exit code is the launcher's.")
-		w.Eventually(w.Seat.Output).Within(w.Moment).Should(ContainSubstring("the disk is full"))
-		g.Expect(opencode.Calls(rig.ForTUI)).To(BeEmpty())
+		w.Eventually(w.Seat.Output).Within(w.Moment).Should(ContainSubstring("the disk is full"),
+			"The launcher must pass on what a server that fails to start has printed")
+		g.Expect(opencode.Calls(rig.ForTUI)).To(BeEmpty(), "No TUI may start without a server")
 		expectStopped(g, w)
 	}),
 	{
@@ -101,7 +103,7 @@ var launchTUI = []Scenario{
 			w.Eventually(w.Seat.Output).Should(ContainSubstring(rig.Answer), "The TUI shows the model's answer.")
 
 			g.Expect(w.Seat.Real().Type("\x03")).To(Succeed())
-			g.Expect(w.Seat.ExitCode()).To(BeZero())
+			g.Expect(w.Seat.ExitCode()).To(BeZero(), "Ctrl-C at the TUI must end the launcher with 0")
 			expectStopped(g, w)
 		},
 	},

@@ -28,11 +28,11 @@ var mcpxDaemons = []Scenario{
 			w.Seat.Env["MCPX_TRANSPORT_BEARER_TOKEN"] = token
 			turn := mcpxTurn(w, "TOOLS=1", searchAgain)
 			usesDaemon(g, turn, named)
-			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on named"))
+			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on named"), "mcpx_exec must run on the daemon that is named")
 
 			named.Stop()
 			for range 2 {
-				g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).NotTo(ContainSubstring("ran on"))
+				g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).NotTo(ContainSubstring("ran on"), "No other daemon may stand in for one that is named")
 			}
 			g.Expect(local.Calls(execRoute)).To(BeEmpty(), "An explicit daemon is final, even when it is dead")
 		},
@@ -47,7 +47,7 @@ var mcpxDaemons = []Scenario{
 			stray := w.Seat.StartDaemon(rig.DaemonSpec{Name: "stray", Stray: true})
 			turn := mcpxTurn(w)
 			usesDaemon(g, turn, stray)
-			g.Expect(toolsLike(turn, "mcpx_")).To(BeEmpty())
+			g.Expect(toolsLike(turn, "mcpx_")).To(BeEmpty(), "No tool is needed to choose where there is one daemon")
 		},
 	},
 	{
@@ -58,7 +58,8 @@ var mcpxDaemons = []Scenario{
 			newest.Answer("GET /v1/resolve", http.StatusNotFound, arguments{"error": "no such route"})
 			older.Resolves(oldest)
 			usesDaemon(g, mcpxTurn(w), oldest)
-			g.Expect(older.Calls("GET /v1/resolve")).To(ContainElement(HaveField("Query", HaveKeyWithValue("dir", ConsistOf(HaveSuffix(rig.ProjectFolder))))))
+			g.Expect(older.Calls("GET /v1/resolve")).To(ContainElement(HaveField("Query", HaveKeyWithValue("dir", ConsistOf(HaveSuffix(rig.ProjectFolder))))),
+				"A daemon must be asked which one serves the project's folder")
 		},
 	},
 	{
@@ -68,8 +69,10 @@ var mcpxDaemons = []Scenario{
 			local := w.Seat.StartDaemon(rig.DaemonSpec{Name: "local", Local: true, Age: 2 * time.Hour})
 			turn := mcpxTurn(w)
 			usesDaemon(g, turn, local)
-			g.Expect(toolsLike(turn, "mcpx_")).To(And(ContainElements(mcpxDaemonTools), Not(ContainElement("mcpx_exec"))))
-			g.Expect(turn.Call("mcpx_daemon_status", arguments{})).To(MatchRegexp(`(?s)\*.*0.*local\.sock.*1.*newest\.sock.*2.*older\.sock`))
+			g.Expect(toolsLike(turn, "mcpx_")).To(And(ContainElements(mcpxDaemonTools), Not(ContainElement("mcpx_exec"))),
+				"With several daemons the model must be offered the tools to choose, and only those")
+			g.Expect(turn.Call("mcpx_daemon_status", arguments{})).To(MatchRegexp(`(?s)\*.*0.*local\.sock.*1.*newest\.sock.*2.*older\.sock`),
+				"mcpx_daemon_status must list the daemons by rank, and mark the one in use")
 		},
 	},
 	{
@@ -81,10 +84,11 @@ var mcpxDaemons = []Scenario{
 			first.Stop()
 			second := w.Seat.StartDaemon(rig.DaemonSpec{Name: "second"})
 			turn.Call("mcpx_exec", arguments{"source": "1"})
-			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on second"))
+			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on second"),
+				"mcpx_exec must move to another daemon when its own is gone")
 			usesDaemon(g, turn, second)
 			if w.Line == 2 && w.History().Exact {
-				g.Expect(landedPuts(w)).To(HaveLen(2))
+				g.Expect(landedPuts(w)).To(HaveLen(2), "The session's environment must be written once for each daemon")
 			}
 		},
 	},
@@ -95,9 +99,9 @@ var mcpxDaemons = []Scenario{
 			late := w.Seat.StartDaemon(rig.DaemonSpec{})
 			w.Pass(59 * time.Second)
 			turn.Call("mcpx_exec", arguments{"source": "1"})
-			g.Expect(late.Calls("GET /v1/health")).To(BeEmpty())
+			g.Expect(late.Calls("GET /v1/health")).To(BeEmpty(), "A search that found nothing must not be repeated within its back-off")
 			w.Pass(2 * time.Second)
-			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on only"))
+			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(ContainSubstring("ran on only"), "A daemon must be found once the back-off is over")
 		},
 	},
 	{
@@ -116,7 +120,7 @@ var mcpxDaemons = []Scenario{
 			endMcpxSeat(w, turn)
 
 			usesDaemon(g, mcpxTurn(w, "BIN=mcpx", "BIN_ARGS=--profile work"), hidden)
-			g.Expect(os.ReadFile(ran)).To(BeEquivalentTo("--profile work --json status\n"))
+			g.Expect(os.ReadFile(ran)).To(BeEquivalentTo("--profile work --json status\n"), "The mcpx binary must be run once, with the arguments that were set")
 		},
 	},
 
@@ -129,9 +133,10 @@ var mcpxDaemons = []Scenario{
 			if file := filepath.Join(w.Seat.UseMcpx(), "opencode-daemons.json"); w.Line == 2 {
 				g.Expect(file).NotTo(BeAnExistingFile(), "2.x keeps the choice in plugin storage")
 			} else {
-				g.Expect(os.ReadFile(file)).To(ContainSubstring(older.Target()))
+				g.Expect(os.ReadFile(file)).To(ContainSubstring(older.Target()), "1.x must keep the choice in mcpx's file")
 			}
-			g.Expect(turn.Call("mcpx_daemon_status", arguments{})).To(MatchRegexp(`(?s)newest\.sock.*\*.*older\.sock`))
+			g.Expect(turn.Call("mcpx_daemon_status", arguments{})).To(MatchRegexp(`(?s)newest\.sock.*\*.*older\.sock`),
+				"The daemon that was chosen must still be in use after a restart")
 
 			turn.Call("mcpx_daemon_forget", arguments{})
 			usesDaemon(g, turn, newest)
@@ -156,12 +161,12 @@ var mcpxDaemons = []Scenario{
 			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(MatchRegexp(`(?s)ran on newest.*newest.*2`), "A guess is named in a footer")
 			turn.Call("mcpx_daemon_select", arguments{"candidate": 2, "stopOthers": true})
 			usesDaemon(g, turn, newest)
-			g.Expect(older.Calls("POST /v1/shutdown")).To(BeEmpty())
+			g.Expect(older.Calls("POST /v1/shutdown")).To(BeEmpty(), "No daemon may be shut down unless that is asked for")
 
 			turn.Call("mcpx_daemon_select", arguments{"candidate": 1, "stopOthers": true})
-			g.Expect(newest.Calls("POST /v1/shutdown")).To(HaveLen(1))
-			g.Expect(older.Calls("POST /v1/shutdown")).To(BeEmpty())
-			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(HaveSuffix("ran on older"))
+			g.Expect(newest.Calls("POST /v1/shutdown")).To(HaveLen(1), "stopOthers must shut the other daemon down")
+			g.Expect(older.Calls("POST /v1/shutdown")).To(BeEmpty(), "stopOthers must spare the daemon that is chosen")
+			g.Expect(turn.Call("mcpx_exec", arguments{"source": "1"})).To(HaveSuffix("ran on older"), "mcpx_exec must run on the daemon that is chosen")
 		},
 	},
 }

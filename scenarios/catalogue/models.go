@@ -40,7 +40,7 @@ var modelsChoice = []Scenario{
 			showsModel(w, otherModel, variant)
 			promptWith(w, usualModel, "")
 			w.Pass(w.Moment)
-			g.Expect(modelShown(w)).To(Equal([2]string{otherModel, variant}))
+			g.Expect(modelShown(w)).To(Equal([2]string{otherModel, variant}), "Presence must show the pinned model and variant")
 		},
 	},
 
@@ -48,7 +48,7 @@ var modelsChoice = []Scenario{
 		Name: "models/pin-listed", Rules: []Rule{"models.pin"}, Seat: pinned(otherModel, ""),
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "on the pinned model")
-			g.Expect(turn.Model).To(Equal(otherModel))
+			g.Expect(turn.Model).To(Equal(otherModel), "The turn must run on the pinned model")
 		},
 	},
 	{
@@ -56,9 +56,9 @@ var modelsChoice = []Scenario{
 		Run: func(g Gomega, w *World) {
 			useAgentFile(w, "model: "+otherModel+"\nvariant: "+variant+"\n")
 			w.Seat.Join()
-			g.Expect(modelShown(w)).To(Equal([2]string{otherModel, variant}))
+			g.Expect(modelShown(w)).To(Equal([2]string{otherModel, variant}), "Presence must show the agent file's model and variant")
 			_, turn := carriedDM(g, w, "on the file's model")
-			g.Expect(turn.Model).To(Equal(otherModel))
+			g.Expect(turn.Model).To(Equal(otherModel), "The turn must run on the agent file's model")
 		},
 	},
 	{
@@ -66,7 +66,7 @@ var modelsChoice = []Scenario{
 		Name: "models/pin-with-a-variant", Rules: []Rule{"models.pin"}, Needs: Fake, Seat: pinned(otherModel, variant),
 		Run: func(g Gomega, w *World) {
 			_, turn := carriedDM(g, w, "on the pinned variant")
-			g.Expect(turn.Variant).To(Equal(variant))
+			g.Expect(turn.Variant).To(Equal(variant), "The turn must run on the pinned variant")
 		},
 	},
 	refusedPin("models/pin-unlisted", realopencode.ProviderID+"/absent"),
@@ -89,7 +89,7 @@ var modelsChoice = []Scenario{
 			w.Pass(2*time.Minute + w.Moment)
 			g.Expect(w.Seat.Running()).To(BeFalse(), "the window for the check is two minutes")
 			exitsWith(g, w, 1, "when its model is not listed in time")
-			g.Expect(w.Seat.Joined()).To(BeFalse())
+			g.Expect(w.Seat.Joined()).To(BeFalse(), "A seat whose model is not listed must not join")
 		},
 	},
 }
@@ -137,7 +137,7 @@ func modelShown(w *World) (shown [2]string) {
 }
 
 func showsModel(w *World, model, variant string) {
-	w.Eventually(func() [2]string { return modelShown(w) }).Should(Equal([2]string{model, variant}))
+	w.Eventually(func() [2]string { return modelShown(w) }).Should(Equal([2]string{model, variant}), "Presence must show the model and the variant")
 }
 
 // listModels runs the connector's catalog to its end, and returns what it lists.
@@ -145,7 +145,7 @@ func listModels(g Gomega, w *World) string {
 	w.Seat.Start()
 	exitsWith(g, w, 0, "from its catalog")
 	expectNothingRuns(w, w.Seat)
-	w.Eventually(w.Seat.Stdout).Within(w.Moment).Should(ContainSubstring(realopencode.Model))
+	w.Eventually(w.Seat.Stdout).Within(w.Moment).Should(ContainSubstring(realopencode.Model), "The models command must list OpenCode's models")
 	return w.Seat.Stdout()
 }
 
@@ -154,8 +154,9 @@ var modelsCatalog = []Scenario{
 		Name: "models/catalog", Rules: []Rule{"models.catalog"}, Needs: Processes, Manual: true,
 		Seat: rig.SeatSpec{Command: "models"},
 		Run: func(g Gomega, w *World) {
-			g.Expect(listModels(g, w)).To(MatchRegexp("(?s)" + realopencode.OtherModel + ".*" + realopencode.Variant))
-			g.Expect(w.Seat.Joined()).To(BeFalse())
+			g.Expect(listModels(g, w)).To(MatchRegexp("(?s)"+realopencode.OtherModel+".*"+realopencode.Variant),
+				"The models command must list each model with its variants")
+			g.Expect(w.Seat.Joined()).To(BeFalse(), "The models command must not join the mesh")
 		},
 	},
 	{
@@ -165,7 +166,7 @@ var modelsCatalog = []Scenario{
 			opencode := w.Seat.Wrap(nil)
 			listModels(g, w)
 			if w.Line == 1 { // 2.x has no such switch.
-				g.Expect(opencode.Calls(rig.ForModels)).To(ContainElement(HaveField("Args", ContainElement("--refresh"))))
+				g.Expect(opencode.Calls(rig.ForModels)).To(ContainElement(HaveField("Args", ContainElement("--refresh"))), "A refresh must be passed on to OpenCode")
 			}
 		},
 	},

@@ -121,9 +121,9 @@ func queued(g Gomega, w *World, m *rig.Message) *rig.Message {
 	return m
 }
 
-// reaches gives a message time to reach the seat, and reports whether it did. A seat need not take what it has no use for now.
-func reaches(w *World, m *rig.Message) bool {
-	return w.Watch(w.Moment, func() bool { return len(m.Deliveries()) > 0 })
+// reaches gives a message time to reach the seat. A seat need not take what it has no use for now.
+func reaches(w *World, m *rig.Message) {
+	w.Watch(w.Moment, func() bool { return len(m.Deliveries()) > 0 })
 }
 
 // holdNext parks the next prompt that has a message of the world's, and lets the connector's own ones pass.

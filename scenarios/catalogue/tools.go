@@ -54,9 +54,10 @@ var meshTools = []Scenario{
 			publishes(g, w)
 			turn, sent := humanTurn(g, w), len(w.Seat.Sent())
 			turn.Call("cotal_join", arguments{"channel": "ops.db"})
-			g.Expect(turn.Call("cotal_join", arguments{"channel": "board"})).To(ContainSubstring("board"))
-			g.Expect(turn.Call("cotal_send", arguments{"channel": "board", "text": "hi"})).To(ContainSubstring("board"))
-			g.Expect(w.Seat.Sent()).To(HaveLen(sent))
+			g.Expect(turn.Call("cotal_join", arguments{"channel": "board"})).To(ContainSubstring("board"), "cotal_join must name the channel that it may not join")
+			g.Expect(turn.Call("cotal_send", arguments{"channel": "board", "text": "hi"})).To(ContainSubstring("board"),
+				"cotal_send must name the channel that it may not post to")
+			g.Expect(w.Seat.Sent()).To(HaveLen(sent), "Nothing may be sent to a channel that is not granted")
 		},
 	}),
 	{
@@ -70,7 +71,7 @@ var meshTools = []Scenario{
 				maps.Copy(args, call.args)
 				g.Expect(turn.Call(call.tool, args)).To(ContainSubstring("asWhom"), "%s must refuse an unknown argument by name", call.tool)
 			}
-			g.Expect(w.Seat.Sent()).To(BeEmpty())
+			g.Expect(w.Seat.Sent()).To(BeEmpty(), "A call with an unknown argument must send nothing")
 		},
 	},
 	{
@@ -90,7 +91,7 @@ var meshTools = []Scenario{
 			refuses("cotal_status", arguments{"status": "offline"}, "status")
 			refuses("cotal_channel_mode", arguments{"channel": "team", "mode": "loud"}, "mode")
 			refuses("cotal_join", arguments{"channel": "board"}, "board")
-			g.Expect(w.Seat.Sent()).To(BeEmpty())
+			g.Expect(w.Seat.Sent()).To(BeEmpty(), "A call with bad arguments must send nothing")
 			g.Expect(w.Seat.Status()).NotTo(Equal("offline"), "A status that was refused must not show")
 			g.Expect(bound(w, 0, "#board")).To(BeFalse(), "A channel outside the read ACL must not be joined")
 		},
@@ -106,7 +107,8 @@ var meshTools = []Scenario{
 					And(HaveField("To", rig.PeerPrincipal), HaveField("ReplyTo", asked.ID), HaveField("ContextID", "ses_a")),
 					"A sender who is not on the roster must be answered, oldest message first")
 			}
-			g.Expect(sends(w, turn, "cotal_dm", arguments{"to": rig.PeerPrincipal, "text": "and more"})).To(HaveField("ReplyTo", ""))
+			g.Expect(sends(w, turn, "cotal_dm", arguments{"to": rig.PeerPrincipal, "text": "and more"})).To(HaveField("ReplyTo", ""),
+				"A DM must not claim to answer what has been answered already")
 		},
 	},
 	{
@@ -120,11 +122,12 @@ var meshTools = []Scenario{
 			turn = turnAfterBoth(w, turn, second)
 			turn.Call("cotal_dm", arguments{"to": "twin", "text": "which of you?"})
 			turn.Call("cotal_dm", arguments{"to": rig.PeerName, "text": "in which conversation?"})
-			g.Expect(w.Seat.Sent()).To(BeEmpty())
+			g.Expect(w.Seat.Sent()).To(BeEmpty(), "An ambiguous cotal_dm must send nothing")
 
-			g.Expect(sends(w, turn, "cotal_dm", arguments{"to": "local.twin2", "text": "you"})).To(HaveField("To", "local.twin2"))
+			g.Expect(sends(w, turn, "cotal_dm", arguments{"to": "local.twin2", "text": "you"})).To(HaveField("To", "local.twin2"),
+				"cotal_dm must reach the peer whose principal it is given")
 			g.Expect(sends(w, turn, "cotal_dm", arguments{"to": rig.PeerName, "text": "this one", "replyTo": second.ID})).To(
-				And(HaveField("ReplyTo", second.ID), HaveField("ContextID", "ses_b")))
+				And(HaveField("ReplyTo", second.ID), HaveField("ContextID", "ses_b")), "cotal_dm must answer in the conversation of the message that it replies to")
 		},
 	},
 	{
@@ -139,8 +142,8 @@ var meshTools = []Scenario{
 				})
 			})
 			w.Eventually(func() rig.Presence { return w.Peer.Sees(w.Seat) }).Should(
-				And(HaveField("Attention", "dnd"), HaveField("ChannelModes", HaveKeyWithValue("team", "muted"))))
-			g.Expect(turn.Call("cotal_status", noArguments)).To(ContainSubstring("dnd"))
+				And(HaveField("Attention", "dnd"), HaveField("ChannelModes", HaveKeyWithValue("team", "muted"))), "Presence must show the attention that was set")
+			g.Expect(turn.Call("cotal_status", noArguments)).To(ContainSubstring("dnd"), "cotal_status must tell the attention that is set")
 		},
 	},
 	{
@@ -167,19 +170,20 @@ var meshTools = []Scenario{
 				w.Pass(w.Moment / 4) // or each call would prompt the next, and virtual time would stand still
 				return turn.Call("cotal_connection_status", noArguments)
 			}
-			w.Eventually(status).Should(MatchRegexp("disconnected|connecting|degraded"))
+			w.Eventually(status).Should(MatchRegexp("disconnected|connecting|degraded"), "The connection's status must say that the link is down")
 			w.Link.Mend()
 			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step)
-			w.Eventually(status).Should(ContainSubstring("ready"))
+			w.Eventually(status).Should(ContainSubstring("ready"), "The connection's status must say that the link is back")
 		},
 	},
 	{
 		Name: "tools/yield", Rules: []Rule{"tools.mesh", "once.confirmed"}, Seat: managed,
 		Run: func(g Gomega, w *World) {
 			task, turn := confirmedTask(g, w)
-			g.Expect(turn.Call("cotal_yield", arguments{"status": "handoff"})).To(MatchRegexp(`\bto\b`))
+			g.Expect(turn.Call("cotal_yield", arguments{"status": "handoff"})).To(MatchRegexp(`\bto\b`),
+				"A handoff without a recipient must be refused, naming the argument")
 			turn.Call("cotal_yield", arguments{"status": "blocked", "turn": "never-shown"})
-			g.Expect(w.History().Of(history.Reported)).To(BeEmpty())
+			g.Expect(w.History().Of(history.Reported)).To(BeEmpty(), "A cotal_yield that is refused must report nothing")
 
 			turn.Call("cotal_yield", arguments{"status": "blocked", "note": "no access"})
 			turn.Finish()
@@ -217,13 +221,14 @@ func publishes(g Gomega, w *World) {
 	w.Pass(w.Moment)
 	turn, me := humanTurn(g, w), w.Seat.Principal()
 	g.Expect(sends(w, turn, "cotal_dm", arguments{"to": rig.PeerName, "text": "a word"})).To(
-		And(HaveField("Subject", rig.Prefix+".inst."+rig.PeerPrincipal+"."+me), HaveField("To", rig.PeerPrincipal)))
+		And(HaveField("Subject", rig.Prefix+".inst."+rig.PeerPrincipal+"."+me), HaveField("To", rig.PeerPrincipal)), "cotal_dm must publish to the peer's subject")
 	g.Expect(sends(w, turn, "cotal_anycast", arguments{"role": "unheld", "text": "a request"})).To(
-		And(HaveField("Subject", rig.Prefix+".svc.unheld."+me), HaveField("ToService", "unheld")))
+		And(HaveField("Subject", rig.Prefix+".svc.unheld."+me), HaveField("ToService", "unheld")), "cotal_anycast must publish to the role's subject")
 	g.Expect(sends(w, turn, "cotal_send", arguments{"text": "a post", "mentions": []string{"Pat", "pat"}})).To(
-		And(HaveField("Subject", rig.Prefix+".chat."+me+".team"), HaveField("Channel", "team"), HaveField("Mentions", []string{"pat"})))
+		And(HaveField("Subject", rig.Prefix+".chat."+me+".team"), HaveField("Channel", "team"), HaveField("Mentions", []string{"pat"})),
+		"cotal_send must publish to the seat's first channel, with each mention once and in lower case")
 	g.Expect(sends(w, turn, "cotal_send", arguments{"text": "another", "channel": "ops.db"})).To(
-		And(HaveField("Subject", rig.Prefix+".chat."+me+".ops.db"), HaveField("Mentions", BeEmpty())))
+		And(HaveField("Subject", rig.Prefix+".chat."+me+".ops.db"), HaveField("Mentions", BeEmpty())), "cotal_send must publish to the channel that it is given")
 	turn.Finish()
 	w.Host.AwaitIdle()
 	w.Pass(w.Moment)
@@ -273,14 +278,14 @@ func talksAcrossLines(g Gomega, w *World) {
 	}
 
 	turn := humanTurn(g, w)
-	g.Expect(turn.Call("cotal_roster", noArguments)).To(ContainSubstring("bob"))
+	g.Expect(turn.Call("cotal_roster", noArguments)).To(ContainSubstring("bob"), "cotal_roster must list the other seat")
 	request := sends(w, turn, "cotal_anycast", arguments{"role": "tester", "text": "run the tests"})
 	turn.Finish()
 
 	turn = hears(bob, "run the tests")
 	turn.Call("cotal_dm", arguments{"to": ada.Name, "text": "all of them pass"})
 	turn.Finish()
-	g.Expect(bob.Sent()).To(HaveExactElements(HaveField("ReplyTo", request.ID)))
+	g.Expect(bob.Sent()).To(HaveExactElements(HaveField("ReplyTo", request.ID)), "The other seat must answer the request, once")
 
 	turn = hears(ada, "all of them pass")
 	turn.Call("cotal_send", arguments{"text": "merging now", "mentions": []string{"bob"}})

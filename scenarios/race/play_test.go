@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -101,4 +102,16 @@ func TestTheFaultOfEachKeptRaceStrikes(t *testing.T) {
 		}
 	}
 	g.Expect(checked).To(BeNumerically(">", 10))
+}
+
+func TestARaceGetsTheRealAckWait(t *testing.T) {
+	runner := scenarios.Virtual(t)
+	runner.AckWait = time.Second
+	result := runner.Run(t.Context(), scenarios.OnEachLine(scenarios.KeptRaces()...)[0])
+	NewWithT(t).Expect(result.History.AckWait).To(Equal(time.Minute))
+}
+
+func TestTheLongestRaceIsJudged(t *testing.T) {
+	result := play(t, "", strings.Repeat("send: dm; end: fail; ", 499)+"send: dm; end: fail")
+	NewWithT(t).Expect(result.Status).To(Equal(scenarios.Passed), result.Explain())
 }

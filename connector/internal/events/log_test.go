@@ -2,6 +2,7 @@ package events
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -104,4 +105,18 @@ func FuzzReplay(f *testing.F) {
 			g.Expect(next.frame(next.sealed.Groups)).NotTo(BeEmpty())
 		}
 	})
+}
+
+func TestALogOfTheFirstReleaseReadsWhole(t *testing.T) {
+	g := NewWithT(t)
+	content, err := os.ReadFile("testdata/released.jsonl")
+	g.Expect(err).NotTo(HaveOccurred())
+	read, err := replay(content)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(read).To(And(HaveField("Last", BeEquivalentTo(2)), HaveField("Outbox", HaveLen(4)), HaveField("Cursor.Thread", HavePrefix("ses_"))))
+	for _, line := range bytes.Split(bytes.TrimSpace(content), []byte("\n"))[1:] {
+		var c change
+		g.Expect(json.Unmarshal(line, &c)).To(Succeed())
+		g.Expect(encode(c)).To(MatchJSON(line), "no field may be lost")
+	}
 }

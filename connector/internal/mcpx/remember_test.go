@@ -97,3 +97,12 @@ func TestAChoiceOutlastsStorageThatDoesNotAnswer(t *testing.T) {
 		d.Expect(d.endpoint()).To(Equal("unix:///b.sock"))
 	})
 }
+
+func TestWhatTheFirstReleaseRememberedIsRecalled(t *testing.T) {
+	atDesk(t, 2, func(d *desk) {
+		d.write("opencode-daemons.json", `{"/mine":{"target":"unix:///a.sock","scope":"indefinite","at":"2000-01-01T00:00:00.000Z"}}`)
+		d.storage["key"] = []byte(`{"version":1,"target":{"kind":"socket","path":"/a.sock"},"socket":"/a.sock","seenAt":1,"scope":"indefinite"}`)
+		d.Expect(fileStore{d.dir, "/mine"}.load(d.t.Context())).To(Equal(choice{"unix:///a.sock", indefinite}))
+		d.Expect(pluginStore{d, "key"}.load(d.t.Context())).To(Equal(choice{"unix:///a.sock", indefinite}))
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/internal/api"
@@ -53,16 +54,16 @@ func furnish(t *engine.Turn, request *script.Request) {
 
 // codeModeCatalog tells the model of the tools that only execute reaches, if there are any.
 func codeModeCatalog(tools []plugin.Tool) []string {
-	var rows string
+	var rows []string
 	for _, tool := range tools {
 		if tool.Unlisted && tool.Execute != nil {
-			rows += fmt.Sprintf("\n- tools.%s(input) // %s", cmp.Or(tool.Path, tool.Name), tool.Description)
+			rows = append(rows, fmt.Sprintf("- tools.%s(input) // %s", cmp.Or(tool.Path, tool.Name), tool.Description))
 		}
 	}
-	if rows == "" {
+	if rows == nil {
 		return nil
 	}
-	return []string{"# Code Mode\n\nCode that execute runs can call these tools:" + rows}
+	return []string{"# Code Mode\n\nCode that execute runs can call these tools:\n" + strings.Join(rows, "\n")}
 }
 
 // Answering implements [engine.Dialect].

@@ -62,8 +62,6 @@ func TestTextDrawsLanesAndFoldsRenewalsAndWaits(t *testing.T) {
      5  0:00.000    │      │◀─────●      │  renewed m1 ×3
                     ┊      ┊      ┊      ┊  2m later
 ✗    8  2:00.000    │◀─────●      │      │  rival: delivered m1 (delivery 2)  ◀ no-steal
-     9  2:00.000    │      │      │      ●  sent m2 (typed)
-    10  2:00.000    ╪══════╪══════╪══════╪  healing
 `))
 }
 
