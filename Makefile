@@ -31,8 +31,9 @@ race: node_modules
 
 check: lint test race live-subset
 
-# The whole catalogue and all fidelity cases on real OpenCode, then ordinary delivery on the oldest versions.
+# Each habit of the second connector, the whole catalogue and all fidelity cases on real OpenCode, then ordinary delivery on the oldest versions.
 live: live-subset $(SEATCHECK) $(OLDER1) $(OLDER2)
+	go test -tags live -timeout 1h -run '^TestEachHabitAlone$$' ./internal/endtoend
 	$(SEATCHECK) fidelity $(call real,$(OPENCODE1))
 	$(SEATCHECK) fidelity $(call real,$(OPENCODE2))
 	$(SEATCHECK) run --tier live $(call real,$(OPENCODE1) $(OPENCODE2))
@@ -58,7 +59,7 @@ dist:
 		name=seatcheck-$(RELEASE)-$${platform%/*}-$${platform#*/}; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -o dist/$$name/ \
 			-ldflags '-s -w -X github.com/seatcheck/seatcheck/internal/version.release=$(RELEASE)' ./cmd/...; \
-		cp -R README.md docs dist/$$name/; \
+		cp -R README.md CHANGELOG.md docs dist/$$name/; \
 		tar -czf dist/$$name.tar.gz -C dist $$name; \
 		rm -r dist/$$name; \
 	done

@@ -95,7 +95,7 @@ func (s *Seat) Start() {
 		s.Provision()
 	}
 	if s.Control {
-		s.UseControl()
+		check(os.RemoveAll(s.UseControl())) // A manager gives each launch a free path.
 	}
 	if s.Managed {
 		w.Manager.start()
