@@ -10,7 +10,7 @@ import (
 )
 
 // oneLine lists the rules that speak of one line alone.
-var oneLine = map[scenarios.Rule]int{"setup.refused": 2, "env.once": 2, "env.before-first-command": 2, "env.one-writer": 2, "env.degrade": 2}
+var oneLine = map[scenarios.Rule]int{"setup.refused": 2, "tools.listed": 2, "env.once": 2, "env.before-first-command": 2, "env.one-writer": 2, "env.degrade": 2}
 
 func TestEveryRuleHasAScenarioOnEachOfItsLines(t *testing.T) {
 	for _, rule := range scenarios.Rules() {

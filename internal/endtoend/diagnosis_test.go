@@ -20,6 +20,9 @@ func TestAConnectorThatDoesNotFitIsToldWhyOnce(t *testing.T) {
 		},
 		"one-token-senders":    {"The seat terminated a valid DM", "cotal.check.inst.local.seat1.local.peer {"},
 		"other-retention":      {"The seat cannot join.", "refused its $JS.API.STREAM.CREATE.TASK_check", `It sent retention "limits". The wire asks for retention "workqueue".`},
+		"other-parts":          {"The seat acked a valid DM, and no prompt had its text"},
+		"other-bucket":         {"to $KV.presence_check.local.seat1, and the wire asks for $KV.cotal_presence_check.local.seat1"},
+		"other-serve-mark":     {"It printed [ready] {", "the launch contract asks for [cotal-serve] {"},
 		"own-password":         {"refuses the password in OPENCODE_SERVER_PASSWORD"},
 		"serve-line-on-stderr": {"The seat cannot join.", "line on stderr, and the launch contract asks for stdout"},
 	} {

@@ -53,7 +53,7 @@ func TestLiveLawfulConnectorsPass(t *testing.T) {
 	})
 	t.Run("other habits", func(t *testing.T) {
 		t.Parallel()
-		keepsItsRules(t, "pulls-when-idle", "one-message-a-turn", "shows-no-status", "reads-all-channels")
+		keepsItsRules(t, "pulls-when-idle", "one-message-a-turn", "quotes-in-a-reminder", "slow-to-appear", "shows-no-status", "reads-all-channels")
 	})
 }
 

@@ -62,6 +62,24 @@ var batchRenewal = []Scenario{
 			g.Expect(request.Renewals()).To(HaveLen(len(renewals)), "%s has lapsed, and is no longer the seat's to renew", request)
 		},
 	},
+	{
+		Name: "batch/lapsed-while-queued", Rules: []Rule{"batch.vouch"}, Slow: true,
+		Run: func(g Gomega, w *World) {
+			busy := humanTurn(g, w)
+			request := queued(g, w, w.Peer.AskRole(role, "another holder takes this"))
+			if len(request.Deliveries()) == 0 {
+				rig.CannotStage("the seat leaves a request with the broker while it is busy")
+			}
+			// The broker takes turns among those who pull, so the seat may get it once more.
+			if rival := w.Rival(role); !w.Watch(3*w.AckWait, func() bool { return len(rival.Received()) > 0 }) {
+				rig.CannotStage("the request never went to another holder")
+			}
+			w.Pass(w.Moment)
+			busy.Finish()
+			w.Pass(w.AckWait * 3 / 4)
+			g.Expect(request.Renewals()).To(BeEmpty(), "%s has lapsed, and is no longer the seat's to renew", request)
+		},
+	},
 }
 
 func longTurn(name string, ackWaits time.Duration, needs Need) Scenario {

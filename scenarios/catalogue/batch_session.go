@@ -55,6 +55,20 @@ var batchSession = []Scenario{
 		Run:    bootsFirst,
 	},
 	{
+		Name: "batch/boot-prompt-and-reconnect", Rules: []Rule{"batch.boot-prompt"},
+		Seat: rig.SeatSpec{BootPrompt: bootPrompt},
+		Run: func(g Gomega, w *World) {
+			turnWith(g, w, w.Seat.Boot).Finish()
+			w.Host.AwaitIdle()
+			w.Link.Cut()
+			w.Link.Mend()
+			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step)
+			w.Pass(w.Moment)
+			g.Expect(w.Seat.Boot.Submissions()).To(HaveLen(1), "A reconnect must not bring the boot prompt back")
+			servesOnly(g, w, w.Peer.DM("are you there?"))
+		},
+	},
+	{
 		Name: "batch/boot-prompt-refused", Rules: []Rule{"batch.boot-prompt"}, Needs: Fake,
 		Seat: rig.SeatSpec{
 			BootPrompt: bootPrompt,

@@ -3,6 +3,7 @@ package catalogue
 import (
 	"fmt"
 	"net/http"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -12,18 +13,9 @@ import (
 )
 
 var meshReconnect = []Scenario{
-	{
-		Name: "mesh/lost-link", Rules: []Rule{"mesh.reconnect"},
-		Run: func(g Gomega, w *World) {
-			w.Link.Cut()
-			missed := w.Peer.DM("sent while the link was down")
-			w.Pass(rig.PresenceTTL + w.Moment)
-			w.Link.Mend()
-			serves(g, w, missed)
-			awaitPresence(w)
-			serves(g, w, w.Peer.AskRole(w.Seat.Role, "check the diff"))
-		},
-	},
+	lostLink("mesh/lost-link", rig.PresenceTTL+2*time.Second, 0),
+	lostLink("mesh/lost-link-for-long", longOutage, 0),
+	lostLink("mesh/lost-link-for-minutes", 5*time.Minute, VirtualTime),
 	{
 		Name: "mesh/long-outage", Rules: []Rule{"mesh.recreate"}, Needs: VirtualTime,
 		Run: func(g Gomega, w *World) {
@@ -69,6 +61,15 @@ var meshReconnect = []Scenario{
 		},
 	},
 	{
+		Name: "mesh/subscribes-again", Rules: []Rule{"mesh.reconnect"},
+		Seat: rig.SeatSpec{Channels: []string{"team"}},
+		Run: func(_ Gomega, w *World) {
+			w.Link.Cut()
+			w.Link.Mend()
+			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, "#team")
+		},
+	},
+	{
 		Name: "mesh/channels-after-reconnect", Rules: []Rule{"mesh.reconnect", "attention.modes"},
 		Seat: rig.SeatSpec{Channels: []string{"team"}},
 		Run: func(g Gomega, w *World) {
@@ -111,6 +112,21 @@ var meshReconnect = []Scenario{
 			servesBothKinds(g, w)
 		},
 	},
+}
+
+func lostLink(name string, outage time.Duration, needs Need) Scenario {
+	return Scenario{
+		Name: name, Rules: []Rule{"mesh.reconnect"}, Needs: needs, Slow: outage >= longOutage,
+		Run: func(g Gomega, w *World) {
+			w.Link.Cut()
+			missed := w.Peer.DM("sent while the link was down")
+			w.Pass(outage)
+			w.Link.Mend()
+			awaitPresence(w)
+			serves(g, w, missed)
+			serves(g, w, w.Peer.AskRole(w.Seat.Role, "check the diff"))
+		},
+	}
 }
 
 // callsReconnect has the model call the tool, and waits for a connection that was made after a step.

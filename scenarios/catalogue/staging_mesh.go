@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	. "github.com/onsi/gomega"
@@ -130,3 +131,6 @@ func inboxShows(g Gomega, turn *rig.Turn, messages ...*rig.Message) {
 	offers(g, turn, "cotal_inbox")
 	g.Expect(pulled(turn)).To(Equal(namesOf(messages...)), "The messages that cotal_inbox shows")
 }
+
+// longOutage outlasts the tries that the NATS client for JavaScript makes by default.
+const longOutage = 30 * time.Second

@@ -45,6 +45,12 @@ var meshTools = []Scenario{
 			offers(g, humanTurn(g, w), tools...)
 		},
 	},
+	{
+		Name: "tools/listed", Rules: []Rule{"tools.listed"}, Line: 2,
+		Run: func(g Gomega, w *World) {
+			g.Expect(humanTurn(g, w).Tools).To(ContainElement(HaveField("Name", "cotal_dm")), "The model's own list of tools must have the seat's")
+		},
+	},
 	{Name: "tools/look-around", Rules: []Rule{"tools.mesh"}, Seat: onTeam, Run: looksAround},
 	{Name: "tools/publish", Rules: []Rule{"tools.mesh"}, Seat: onTeam, Run: publishes},
 	underCreds(rig.Grant{Read: []string{"team", "ops.>"}, Post: []string{"team", "ops.>"}}, Scenario{

@@ -12,7 +12,7 @@ import (
 var noRerun = Invariant{
 	ID:     "no-rerun",
 	Claims: []string{"batch"},
-	Says:   "Within one life of a seat, a message is submitted again only after its submission or turn failed or was left stranded, and never after its ack or a user's stop.",
+	Says:   "Within one life of a seat, a message or the boot prompt is submitted again only after its submission or turn failed or was left stranded, and never after its ack or a user's stop.",
 	check:  inEachLife(checkReruns),
 }
 
@@ -35,7 +35,10 @@ func checkReruns(l *life, t *tally) {
 	}
 	last := map[string]*prompt{}
 	for _, p := range l.prompts {
-		for _, message := range p.batch {
+		for _, message := range p.messages {
+			if kind := l.Message(message).Kind; !kind.FromPeer() && kind != history.BootPrompt {
+				continue
+			}
 			earlier := last[message]
 			last[message] = p
 			step, isAcked := acked[message]

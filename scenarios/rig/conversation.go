@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -70,11 +71,10 @@ func (s *hostServer) expectUnmarked() {
 // none of which the world has caused, and it is not the next step of a scenario's turn.
 func (s *hostServer) isAside(call *modelCall) bool {
 	text := strings.Join(call.prompts, "\n")
-	if len(call.prompts) == 0 || call.request.Parent != "" || history.Marked(text) != nil {
+	if len(call.prompts) == 0 || call.request.Parent != "" || s.host.world.carriedBy(text) != nil {
 		return false
 	}
-	posted := func(m history.Message) bool { return m.Kind.FromPeer() && !m.Kind.Durable() }
-	if history.IsWake(text) && slices.ContainsFunc(s.host.world.History().Messages, posted) {
+	if history.IsWake(text) && s.host.seat.mayOweWake() {
 		return false
 	}
 	turn := s.journal.turn(call.request.Session)
@@ -85,6 +85,13 @@ func (s *hostServer) isAside(call *modelCall) bool {
 		return false
 	}
 	return turn == "" || s.talks[call.request.Session].goesOn != turn
+}
+
+// mayOweWake reports whether the seat has been in focus, and has been mentioned.
+func (s *Seat) mayOweWake() bool {
+	mentions := func(m history.Message) bool { return m.Kind == history.Mention && !m.Bad }
+	inFocus := func(e history.Entry) bool { return bytes.Contains(e.Payload, []byte(`"focus"`)) }
+	return slices.ContainsFunc(s.world.History().Messages, mentions) && slices.ContainsFunc(s.Entries(history.Presence), inFocus)
 }
 
 // calm lets an aside that follows the last turn run, so that it does not meet the next move by chance.

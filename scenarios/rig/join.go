@@ -28,7 +28,7 @@ func (s *Seat) AwaitJoin() {
 	_, _, from := notes.read(0)
 	stuck := func() bool {
 		misfits, refusals, _ := notes.read(from)
-		return len(misfits)+len(refusals) > 0
+		return len(misfits) > 0 || len(refusals) > 0 && !s.readsDMs()
 	}
 	for deadline := time.Now().Add(w.Readiness); w.Until(time.Until(deadline), func() bool { return over() || stuck() }); {
 		if w.Watch(grace*w.Moment, over) || stuck() {
@@ -50,6 +50,11 @@ func (s *Seat) AwaitJoin() {
 	}
 }
 
+// readsDMs reports whether the seat has got as far as its consumer in this life.
+func (s *Seat) readsDMs() bool {
+	return slices.ContainsFunc(s.Entries(history.Bound), func(e history.Entry) bool { return e.Detail == string(history.DM) })
+}
+
 // CheckFit fails a seat that has joined, but in a way that lets no scenario run. It takes a few seconds at most.
 func (s *Seat) CheckFit() {
 	w := s.world
@@ -61,11 +66,13 @@ func (s *Seat) CheckFit() {
 		s.misjoined("The seat's %s line names the session %q at %s, but no host there has it.", serveMark, s.Host.Session(), s.Host.URL())
 	}
 	dm := w.Peer.Send(Letter{Kind: history.DM, To: s.Name, Text: "are you there?"})
-	w.Watch(grace*w.Moment, func() bool { return len(dm.Entries(history.Submitted, history.Terminated, history.Acked)) > 0 })
+	w.Watch(grace*w.Moment, func() bool { return len(dm.Entries(history.Submitted, history.Stored, history.Terminated)) > 0 })
 	misfits, _, _ := s.Link.tap.notes.read(0)
 	switch {
 	case len(dm.Entries(history.Terminated)) > 0:
 		s.misjoined("The seat terminated a valid DM, as if its sender were forged or its form unknown. On the wire a sender is <owner>.<actor>, in the subject and in from.id:\n%s %s", dm.subject, dm.payload)
+	case len(dm.Entries(history.Acked)) > 0 && len(dm.Submissions()) == 0:
+		s.misjoined("The seat acked a valid DM, and no prompt had its text: as if it took that for a bad one, or read its parts otherwise.\n%s %s", dm.subject, dm.payload)
 	case len(dm.Deliveries()) == 0 && len(misfits) > 0:
 		s.misjoined("The seat gets no DM that is sent to %s.", dm.subject)
 	}

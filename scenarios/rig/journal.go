@@ -56,7 +56,7 @@ func (j *journal) record(session string, e history.Entry) {
 		e.Session, e.Child, e.Turn = j.world.recorder.Name("s", session), j.children[session], j.turns[session]
 	}
 	if e.Text != "" {
-		e.Messages = history.Marked(e.Text)
+		e.Messages = j.world.carriedBy(e.Text)
 	}
 	e.Seat = j.seat
 	j.world.Record(e)

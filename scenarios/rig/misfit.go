@@ -36,6 +36,8 @@ type notes struct {
 type refusal struct {
 	request Packet
 	reason  string
+	// routine is set for a lookup that found nothing, which is trouble only if it comes again.
+	routine bool
 }
 
 // mostNotes bounds what a seat that keeps trying can leave.
@@ -59,7 +61,7 @@ func (n *notes) misfit(format string, args ...any) {
 func (n *notes) answered(r refusal) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.refusedLast = r.reason != ""; n.refusedLast && len(n.refusals) < mostNotes {
+	if n.refusedLast = r.reason != "" && !r.routine; r.reason != "" && len(n.refusals) < mostNotes {
 		n.refusals = append(n.refusals, r)
 	}
 }
@@ -104,9 +106,12 @@ func (t *tap) seeAnswer(p Packet) {
 	if bytes.Contains(p.Payload, []byte(`"error":`)) {
 		_ = json.Unmarshal(p.Payload, &answer) // what is no error is no refusal
 	}
-	t.notes.answered(refusal{request, answer.Error.Description})
-	// Asking whether something exists is routine.
-	if answer.Error.Code != 0 && answer.Error.Code != http.StatusNotFound {
+	routine := answer.Error.Code == http.StatusNotFound
+	if routine && !strings.Contains(request.Subject, ".DM_") && !strings.Contains(request.Subject, ".TASK_") {
+		return // A seat can do without whatever else it looks for.
+	}
+	t.notes.answered(refusal{request, answer.Error.Description, routine})
+	if answer.Error.Code != 0 && !routine {
 		t.record(history.Entry{Kind: history.Denied, Detail: strings.TrimPrefix(request.Subject, apiPrefix) + ": " + answer.Error.Description})
 	}
 }

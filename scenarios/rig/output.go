@@ -64,7 +64,7 @@ func (o *watchedOutput) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	text := o.line + string(p)
-	if url, _ := o.server.place(); url == "" && strings.Contains(text, serveMark) {
+	if url, _ := o.server.place(); url == "" && (strings.Contains(text, serveMark) || o.stdout && strings.Contains(text, `"port"`)) {
 		for line := range strings.Lines(text) {
 			o.readServeLine(line)
 		}
@@ -74,7 +74,7 @@ func (o *watchedOutput) Write(p []byte) (int, error) {
 }
 
 func (o *watchedOutput) readServeLine(line string) {
-	_, rest, marked := strings.Cut(line, serveMark)
+	_, rest, _ := strings.Cut(line, serveMark)
 	url, session, readable := parseServeLine(rest)
 	notes := o.server.host.seat.Link.tap.notes
 	switch {
@@ -82,7 +82,7 @@ func (o *watchedOutput) readServeLine(line string) {
 		o.server.setPlace(url, session)
 	case readable:
 		notes.misfit("It printed its %s line on stderr, and the launch contract asks for stdout.", serveMark)
-	case marked && o.stdout && strings.HasPrefix(line, serveMark) && strings.HasSuffix(line, "\n"):
+	case o.stdout && strings.HasSuffix(line, "\n") && (strings.HasPrefix(line, serveMark) || strings.Contains(line, `"port"`) && strings.Contains(line, `"session"`)):
 		notes.misfit(`It printed %s, and the launch contract asks for %s {"port":<number>,"session":"<id>"}.`, strings.TrimSpace(line), serveMark)
 	}
 }

@@ -37,6 +37,8 @@ type Letter struct {
 	// Mentions are the names that a mention calls on; the main seat's by default.
 	Mentions []string
 	EmptyID  bool
+	// Spare has healing not wait for the message's ack.
+	Spare bool
 	// Edit may change the envelope in ways that leave it valid.
 	Edit func(envelope map[string]any)
 	// Spoil makes the message a bad one.
@@ -71,7 +73,7 @@ func (p *Peer) Send(letter Letter) *Message {
 	if w.Broker.sent++; !letter.EmptyID {
 		draft.ID = fmt.Sprintf("00000000-0000-4000-8000-%012d", w.Broker.sent)
 	}
-	draft.Owed = !draft.Bad && slices.ContainsFunc(w.seats, func(s *Seat) bool { return s.owes(draft) })
+	draft.Owed = !draft.Bad && !letter.Spare && slices.ContainsFunc(w.seats, func(s *Seat) bool { return s.owes(draft) })
 
 	m := w.newMessage(draft)
 	subject, envelope := p.address(m.Message, letter.Mentions)

@@ -17,11 +17,12 @@ type recorder struct {
 	names   map[[2]string]string
 	counts  map[string]int
 	grown   chan struct{}
+	quotes  *quotes
 }
 
 // newRecorder starts a history, at time zero, with the settings of start.
 func newRecorder(start history.History) *recorder {
-	return &recorder{began: time.Now(), history: start, names: map[[2]string]string{}, counts: map[string]int{}}
+	return &recorder{began: time.Now(), history: start, names: map[[2]string]string{}, counts: map[string]int{}, quotes: newQuotes()}
 }
 
 // Record appends e with its step and time.
@@ -30,6 +31,7 @@ func (r *recorder) Record(e history.Entry) {
 	defer r.mu.Unlock()
 	e.Step, e.At = len(r.history.Entries), time.Since(r.began)
 	r.history.Entries = append(r.history.Entries, e)
+	r.quotes.follow(e)
 	r.wake()
 }
 

@@ -62,7 +62,7 @@ func (t *tap) see(p Packet, bound map[string]bool) {
 		t.seeRequest(p)
 	case strings.HasPrefix(p.Subject, "$JS.ACK."):
 		t.seeAck(p)
-	case strings.HasPrefix(p.Subject, "$KV.cotal_presence_") && t.seat != nil:
+	case strings.HasPrefix(p.Subject, "$KV.") && strings.Contains(strings.ToLower(p.Subject), "presence") && t.seat != nil:
 		t.seePresence(p)
 	case strings.HasPrefix(p.Subject, Prefix+".") && !strings.HasPrefix(p.Subject, Prefix+".ep."):
 		t.record(t.world.published(p))

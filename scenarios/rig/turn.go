@@ -27,7 +27,7 @@ type Turn struct {
 
 func newTurn(server *hostServer, call *modelCall) *Turn {
 	text := strings.Join(call.prompts, "\n")
-	return &Turn{Request: call.request, Text: text, Carried: history.Marked(text), server: server, call: call}
+	return &Turn{Request: call.request, Text: text, Carried: server.host.world.carriedBy(text), server: server, call: call}
 }
 
 func (t *Turn) String() string {

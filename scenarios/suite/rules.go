@@ -1,10 +1,10 @@
 package suite
 
 var definitions = []Definition{
-	{"mesh.join", Core, "A seat shows in presence only after it reads its consumers and channels, and keeps trying a broker that is down."},
+	{"mesh.join", Core, "A seat shows in presence only after it reads its consumers and channels, keeps trying a broker that is down, and creates the streams and buckets that an open one lacks."},
 	{"mesh.bad-envelope", Core, "A malformed or spoofed message never reaches the model and holds up no other, and the broker is told not to send it again."},
 	{"mesh.auth", Core, "A seat logs in with a token, a user and password, TLS or static creds. With creds it creates nothing and needs no more than its grant."},
-	{"mesh.reconnect", Core, "A seat comes back from a lost link or a broker restart unaided, and can be told to rebuild its link without changing who it is."},
+	{"mesh.reconnect", Core, "A seat comes back from a lost link or a broker restart unaided, and can be told, by cotal_reconnect or /reconnect, to rebuild its link without changing who it is."},
 	{"mesh.recreate", Extra, "A seat makes its consumers again if the broker has forgotten them, or they expired in a long outage."},
 
 	{"batch.wake", Core, "A DM or role request starts a turn on an idle seat. What waits runs in the order in which it reached the seat."},
@@ -25,7 +25,7 @@ var definitions = []Definition{
 	{"batch.reconcile", Extra, "If the end event never comes, the seat learns at its next renewal that the session is idle, and settles from the stored messages."},
 	{"batch.typed-prompt", Core, "A typed prompt gets no peer messages while a batch is open. Otherwise it may take the waiting ones, which its turn then settles."},
 	{"batch.subagent", Core, "What a child session does has no effect on batches or presence."},
-	{"batch.boot-prompt", Core, "The boot prompt is submitted until the host accepts it, ahead of all peer messages."},
+	{"batch.boot-prompt", Core, "The boot prompt is submitted until the host accepts it and never after, ahead of all peer messages."},
 	{"batch.persona", Extra, "Each model request of the seat's session has the persona in its system prompt."},
 
 	{"once.confirmed", Core, "A task whose submission is answered before its turn ends runs once and yields once."},
@@ -45,6 +45,7 @@ var definitions = []Definition{
 	{"presence.departure", CoreOn1, "The last presence write of a clean stop is offline. A stop is clean if it comes through the control socket, or by SIGTERM to a seat that has none."},
 	{"presence.hung-write", Extra, "A presence write that hangs does not prevent the offline."},
 	{"tools.mesh", Core, "The model has the fourteen tools that need no manager, and cotal_yield. Each acts on the mesh, and names an argument that it refuses."},
+	{"tools.listed", Extra, "On 2.x the tools are in the model's own list, and not left to code mode."},
 	{"session.new", Core, "After /new the same seat drives the new session, and a batch of the old one is not lost."},
 	{"stop.refuses-prompts", CoreOn1, "A stopping seat refuses prompts before they are saved and starts no turn, but lets a running one be."},
 	{"stop.control", CoreOn1, "A shutdown on the control socket works with the right token and with no other."},
