@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,36 +11,34 @@ import (
 )
 
 // quotes tells a message that a connector's own prompt quotes, as a reminder may, from one that
-// runs again. It is quoted if its turn has finished, the broker has not brought it since, and
-// the words around it are not those with which it was shown. Each message can be quoted in one way.
+// runs again. It is quoted if a turn has handled it, and the words before it are
+// not those with which it was shown. Each message can be quoted in one way.
 type quotes struct {
 	mu sync.Mutex
-	// open has the model calls of each open turn, and finished the prompts that showed each handled message.
-	open     map[string][]history.Entry
-	finished map[string]string
-	quoted   map[string]string
+	// open has the model calls of each open turn, and handled the prompts that showed each handled message.
+	open    map[string][]history.Entry
+	handled map[string]string
+	quoted  map[string]string
 }
 
 func newQuotes() *quotes {
-	return &quotes{open: map[string][]history.Entry{}, finished: map[string]string{}, quoted: map[string]string{}}
+	return &quotes{open: map[string][]history.Entry{}, handled: map[string]string{}, quoted: map[string]string{}}
 }
 
 func (q *quotes) follow(e history.Entry) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	switch e.Kind {
-	case history.Delivered:
-		delete(q.finished, e.Message)
-	case history.Carried:
+	if e.Kind == history.Carried {
 		q.open[e.Turn] = append(q.open[e.Turn], e)
-	case history.TurnEnded:
+	}
+	if e.Outcome.Acks() || e.Kind == history.GateHeld && e.Withheld == history.TurnEnd {
 		for _, call := range q.open[e.Turn] {
 			for _, name := range call.Messages {
-				if e.Outcome == history.Finished {
-					q.finished[name] = call.Text
-				}
+				q.handled[name] = call.Text
 			}
 		}
+	}
+	if e.Kind == history.TurnEnded {
 		delete(q.open, e.Turn)
 	}
 }
@@ -50,15 +49,16 @@ func (w *World) carriedBy(prompt string) []string {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	names := slices.DeleteFunc(history.Marked(prompt), func(name string) bool {
-		shown, handled := q.finished[name]
-		if !handled && q.quoted[name] == "" || !h.Message(name).Kind.FromPeer() {
+		shown, isHandled := q.handled[name]
+		if !isHandled && q.quoted[name] == "" || !h.Message(name).Kind.FromPeer() {
 			return false
 		}
-		now := passage(prompt, h.Message(name))
-		if q.quoted[name] == "" && !strings.Contains(now, passage(shown, h.Message(name))) {
+		// A note of a redelivery may come further on, so only the first letters must be those that were shown.
+		now, opening := lead(prompt, h.Message(name)), fmt.Sprintf("%.6s", lead(shown, h.Message(name)))
+		if q.quoted[name] == "" && !strings.Contains(now, opening) {
 			q.quoted[name] = now
 		}
-		return now == q.quoted[name]
+		return now != "" && now == q.quoted[name]
 	})
 	if len(names) == 0 {
 		return nil
@@ -66,16 +66,16 @@ func (w *World) carriedBy(prompt string) []string {
 	return names
 }
 
-var digits = regexp.MustCompile(`[0-9]+`)
+var (
+	digits = regexp.MustCompile(`[0-9]+`)
+	word   = regexp.MustCompile(`[A-Za-z]+`)
+)
 
-// passage is the part of a prompt that shows a message: from the last line that has words of the
-// connector's own, up to the mark. Numbers are left out, as a time or a count changes by itself.
-func passage(prompt string, m history.Message) string {
+// lead is the last line of a prompt before a message's text, without its numbers: a time or a count changes by itself.
+func lead(prompt string, m history.Message) string {
 	before, _, _ := strings.Cut(prompt, history.Mark(m.Name))
-	lines := strings.Split(before, "\n")
-	first := len(lines) - 1
-	for first > 0 && strings.Contains(m.Text, strings.TrimSpace(lines[first])) {
-		first--
+	if start := strings.LastIndex(before, word.FindString(m.Text)); start >= 0 {
+		before = strings.TrimSpace(before[:start])
 	}
-	return digits.ReplaceAllString(strings.Join(lines[first:], "\n"), "") + history.Mark(m.Name)
+	return strings.TrimSpace(digits.ReplaceAllString(before[strings.LastIndex(before, "\n")+1:], ""))
 }
