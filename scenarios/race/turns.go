@@ -63,9 +63,16 @@ var end = definition{
 		return cmp.Or(p.needsAnswer(m), unless(p.turn(m).Session == p.w.Host.Session(), "the turn is not in the session that the user sees"))
 	},
 	play: func(p *Player, m Move) {
-		if endings[m.What](p.turn(m)); m.What == "reject" {
-			p.w.Host.Decide("reject")
+		host, waiting := p.w.Host, len(p.w.Host.Turns())
+		if endings[m.What](p.turn(m)); m.What != "reject" {
+			return
 		}
+		// Real 2.x asks nothing for a step that began before a reload: its tool fails, and the model is called again.
+		p.w.Await("a permission request", func() bool { return len(host.Permissions()) > 0 || len(host.Turns()) >= waiting })
+		if len(host.Permissions()) == 0 {
+			rig.CannotStage("the host went on without asking for permission")
+		}
+		host.Decide("reject")
 	},
 }
 
