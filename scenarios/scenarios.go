@@ -15,8 +15,8 @@ import (
 // Catalogue lists the built-in scenarios, each once for each of its lines.
 func Catalogue() []Scenario { return catalogue.All() }
 
-// KeptRaces lists the built-in races, each once for each of its lines.
-func KeptRaces() []Scenario { return catalogue.Races() }
+// KeptRaces lists the built-in races, each once for each of its lines: all, or those that a pattern may select.
+func KeptRaces(patterns ...string) []Scenario { return catalogue.Races(patterns...) }
 
 // Races turns race files, or folders of them, into scenarios.
 func Races(paths ...string) ([]Scenario, error) { return race.Scenarios(paths...) }

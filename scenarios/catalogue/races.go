@@ -2,7 +2,7 @@ package catalogue
 
 import (
 	"io/fs"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/seatcheck/seatcheck/fixtures/races"
@@ -13,23 +13,26 @@ import (
 // longestInRealTime is how much time a kept race may let pass and still be played outside the virtual tier.
 const longestInRealTime = 70 * time.Second
 
-// keptRaces panics on a file that does not parse, which no build that was tested has.
-var keptRaces = sync.OnceValue(func() (list []suite.Scenario) {
-	names, _ := fs.Glob(races.Files, "*") // the pattern is valid
-	for _, name := range names {
-		content, _ := races.Files.ReadFile(name) // it is embedded
-		r, err := race.Parse(name, content)
+// Races lists the kept races, each once for each of its lines. With patterns it reads only those that one may select.
+// It panics on a file that does not parse, which no build that was tested has.
+func Races(patterns ...string) []suite.Scenario {
+	var list []suite.Scenario
+	files, _ := fs.Glob(races.Files, "*") // the pattern is valid
+	for _, file := range files {
+		selected := func(s suite.Scenario) bool { return slices.ContainsFunc(patterns, s.Matches) }
+		if len(patterns) > 0 && !slices.ContainsFunc(suite.OnEachLine(suite.Scenario{Name: race.NameOf(file)}), selected) {
+			continue
+		}
+		content, _ := races.Files.ReadFile(file) // it is embedded
+		r, err := race.Parse(file, content)
 		if err != nil {
 			panic(err)
 		}
-		s := r.Scenario(race.NameOf(name))
+		s := r.Scenario(race.NameOf(file))
 		if r.Duration() > longestInRealTime {
 			s.Needs |= suite.VirtualTime
 		}
 		list = append(list, s)
 	}
-	return list
-})
-
-// Races lists the kept races, each once for each of its lines.
-func Races() []suite.Scenario { return suite.OnEachLine(keptRaces()...) }
+	return suite.OnEachLine(list...)
+}

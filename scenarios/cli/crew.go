@@ -83,7 +83,7 @@ func (j crewJob) scenario(catalogue []scenarios.Scenario) scenarios.Scenario {
 		return j.Race.Scenario(j.Name)
 	}
 	if strings.HasPrefix(j.Name, "race/") {
-		catalogue = scenarios.KeptRaces()
+		catalogue = scenarios.KeptRaces(j.Name)
 	}
 	return catalogue[slices.IndexFunc(catalogue, func(s scenarios.Scenario) bool { return s.Name == j.Name && s.Line == j.Line })]
 }

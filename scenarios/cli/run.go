@@ -80,11 +80,13 @@ func unanswered(outcome report.Report, patterns []string) error {
 	return nil
 }
 
-// builtIn lists the catalogue and the kept races.
-func builtIn() []scenarios.Scenario { return append(scenarios.Catalogue(), scenarios.KeptRaces()...) }
+// builtIn lists the catalogue, and the kept races that the patterns may select.
+func builtIn(patterns ...string) []scenarios.Scenario {
+	return append(scenarios.Catalogue(), scenarios.KeptRaces(patterns...)...)
+}
 
 func selectScenarios(only line, patterns []string) ([]scenarios.Scenario, error) {
-	onLine := slices.DeleteFunc(builtIn(), func(s scenarios.Scenario) bool { return !only.has(s.Line) })
+	onLine := slices.DeleteFunc(builtIn(patterns...), func(s scenarios.Scenario) bool { return !only.has(s.Line) })
 	return scenarios.Select(onLine, patterns...)
 }
 
