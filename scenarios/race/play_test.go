@@ -115,3 +115,10 @@ func TestTheLongestRaceIsJudged(t *testing.T) {
 	result := play(t, "", strings.Repeat("send: dm; end: fail; ", 499)+"send: dm; end: fail")
 	NewWithT(t).Expect(result.Status).To(Equal(scenarios.Passed), result.Explain())
 }
+
+// It is no kept race, as in real time it takes three minutes.
+func TestHealingWaitsForTasksAndFrames(t *testing.T) {
+	for _, result := range playAll(t, "testdata/tasks-on-a-cut-stream.yaml") {
+		NewWithT(t).Expect(result.Status).To(Equal(scenarios.Passed), result.Explain())
+	}
+}

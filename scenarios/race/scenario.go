@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/onsi/gomega"
 
@@ -71,8 +70,9 @@ func raceFiles(path string) ([]string, error) {
 // Scenario plays the race. Only the invariants judge it.
 func (r Race) Scenario(name string) suite.Scenario {
 	s := suite.Scenario{
-		Name: name, Line: r.Line, Uses: r.uses(), Slow: r.Duration() >= 10*time.Second, Race: true, Manual: true,
-		Run: func(_ gomega.Gomega, w *suite.World) { r.Play(w) },
+		Name: name, Line: r.Line, Uses: r.uses(), Race: true, Manual: true,
+		Slow: true, // Healing may take an ack wait, whatever the moves take.
+		Run:  func(_ gomega.Gomega, w *suite.World) { r.Play(w) },
 	}
 	if r.usesFake() {
 		s.Needs |= suite.Fake
