@@ -43,17 +43,18 @@ func keepsItsRules(t *testing.T, habits ...string) outcome {
 // TestLiveLawfulConnectorsPass keeps the scenarios fair to connectors that are not built as ours is.
 func TestLiveLawfulConnectorsPass(t *testing.T) {
 	needProcesses(t)
-	t.Run("the habits of Cotal's connector", func(t *testing.T) {
-		t.Parallel()
-		g, o := NewWithT(t), keepsItsRules(t, slices.Sorted(maps.Keys(cotalHabits))...)
-		for _, scenario := range []string{"v1/mesh/join-broker-down", "v2/mesh/reconnect-tool", "v2/models/catalog", "v1/presence/departure", "v2/race/replayed-end"} {
-			g.Expect(o.status(scenario)).To(Equal("passed"), scenario)
-		}
-		g.Expect(o.status("v1/batch/boot-prompt-after-human")).To(Equal("not-judged"))
-	})
-	t.Run("other habits", func(t *testing.T) {
-		t.Parallel()
-		keepsItsRules(t, "pulls-when-idle", "one-message-a-turn", "quotes-in-a-reminder", "slow-to-appear", "shows-no-status", "reads-all-channels")
+	t.Parallel()
+	sideBySide(t, map[string]func(*testing.T){
+		"the habits of Cotal's connector": func(t *testing.T) {
+			g, o := NewWithT(t), keepsItsRules(t, slices.Sorted(maps.Keys(cotalHabits))...)
+			for _, scenario := range []string{"v1/mesh/join-broker-down", "v2/mesh/reconnect-tool", "v2/models/catalog", "v1/presence/departure", "v2/race/replayed-end"} {
+				g.Expect(o.status(scenario)).To(Equal("passed"), scenario)
+			}
+			g.Expect(o.status("v1/batch/boot-prompt-after-human")).To(Equal("not-judged"))
+		},
+		"other habits": func(t *testing.T) {
+			keepsItsRules(t, "pulls-when-idle", "one-message-a-turn", "quotes-in-a-reminder", "slow-to-appear", "shows-no-status", "reads-all-channels")
+		},
 	})
 }
 
@@ -71,6 +72,7 @@ func TestEachHabitAlone(t *testing.T) {
 
 func TestLiveEachBreakIsFailedOnItsRule(t *testing.T) {
 	needProcesses(t)
+	t.Parallel()
 	tests := map[string]func(*testing.T){}
 	for _, p := range patchesIn(t, "breaks") {
 		tests[p.Name] = func(t *testing.T) {

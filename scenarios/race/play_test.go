@@ -112,6 +112,9 @@ func TestARaceGetsTheRealAckWait(t *testing.T) {
 }
 
 func TestTheLongestRaceIsJudged(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays 500 turns")
+	}
 	result := play(t, "", strings.Repeat("send: dm; end: fail; ", 499)+"send: dm; end: fail")
 	NewWithT(t).Expect(result.Status).To(Equal(scenarios.Passed), result.Explain())
 }
