@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -237,8 +238,13 @@ var batchInbox = []Scenario{
 	},
 }
 
+// settlesNone checks a flood once the seat has stopped taking it, which on a busy machine is long after it was sent.
 func settlesNone(g Gomega, w *World, latest *rig.Message) {
-	queued(g, w, latest)
+	for deadline, taking := time.Now().Add(w.Patience), true; taking && time.Now().Before(deadline); {
+		from := len(w.History().Entries)
+		taking = w.Watch(w.Moment, func() bool { return len(w.History().Since(from, history.Delivered)) > 0 })
+	}
+	g.Expect(latest.Submissions()).To(BeEmpty(), "%s must wait for the open turn", latest)
 	g.Expect(w.History().Of(history.Acked, history.Terminated)).To(BeEmpty(), "A message for which the inbox has no room must be left to the broker")
 }
 
