@@ -5,7 +5,6 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 	. "github.com/seatcheck/seatcheck/scenarios/suite"
 )
@@ -77,8 +76,7 @@ var channels = []Scenario{
 			turn.Finish()
 
 			w.Link.Cut()
-			w.Link.Mend()
-			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, "#team")
+			mendAndRebind(w, "#team")
 			g.Expect(pulled(readingTurn(g, w))).To(BeEmpty(), "cotal_inbox must not show the history again after a reconnect")
 		},
 	},

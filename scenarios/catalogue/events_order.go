@@ -60,7 +60,7 @@ var eventsOrder = []Scenario{
 	},
 	{
 		Name: "events/boot-prompt", Rules: []Rule{"events.early"}, Manual: true,
-		Seat: rig.SeatSpec{BootPrompt: "introduce yourself"},
+		Seat: rig.SeatSpec{BootPrompt: bootPrompt},
 		Run: func(_ Gomega, w *World) {
 			w.Host.FinishTurns()
 			w.Seat.Join()

@@ -65,8 +65,7 @@ var meshReconnect = []Scenario{
 		Seat: rig.SeatSpec{Channels: []string{"team"}},
 		Run: func(_ Gomega, w *World) {
 			w.Link.Cut()
-			w.Link.Mend()
-			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, "#team")
+			mendAndRebind(w, "#team")
 		},
 	},
 	{
@@ -74,8 +73,7 @@ var meshReconnect = []Scenario{
 		Seat: rig.SeatSpec{Channels: []string{"team"}},
 		Run: func(g Gomega, w *World) {
 			w.Link.Cut()
-			w.Link.Mend()
-			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, "#team")
+			mendAndRebind(w, "#team")
 			mention := w.Peer.Mention("team", "are you back?")
 			g.Expect(w.Host.NextTurn()).To(Carry(mention))
 		},

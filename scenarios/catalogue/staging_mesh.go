@@ -87,6 +87,12 @@ func awaitRebinding(w *World, step int, further ...string) {
 	w.RollCall()
 }
 
+// mendAndRebind mends the link, and is awaitRebinding since its first cut.
+func mendAndRebind(w *World, further ...string) {
+	w.Link.Mend()
+	awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step, further...)
+}
+
 // bound reports whether the seat has begun, since a step, to read "dm", a role's consumer or a "#channel".
 func bound(w *World, step int, source string) bool {
 	return slices.ContainsFunc(w.Seat.Entries(history.Bound), func(e history.Entry) bool { return e.Step >= step && reads(e, source) })

@@ -177,8 +177,7 @@ var meshTools = []Scenario{
 				return turn.Call("cotal_connection_status", noArguments)
 			}
 			w.Eventually(status).Should(MatchRegexp("disconnected|connecting|degraded"), "The connection's status must say that the link is down")
-			w.Link.Mend()
-			awaitRebinding(w, w.History().Of(history.LinkCut)[0].Step)
+			mendAndRebind(w)
 			w.Eventually(status).Should(ContainSubstring("ready"), "The connection's status must say that the link is back")
 		},
 	},

@@ -108,13 +108,12 @@ func (s Scenario) FullName() string { return fmt.Sprintf("v%d/%s", s.Line, s.Nam
 func OnEachLine(scenarios ...Scenario) []Scenario {
 	var cases []Scenario
 	for _, s := range scenarios {
-		for _, line := range []int{1, 2} {
-			if onLine := s; s.Line == 0 {
-				onLine.Line = line
-				cases = append(cases, onLine)
-			}
+		lines := []int{s.Line}
+		if s.Line == 0 {
+			lines = []int{1, 2}
 		}
-		if s.Line != 0 {
+		for _, line := range lines {
+			s.Line = line
 			cases = append(cases, s)
 		}
 	}
