@@ -29,6 +29,9 @@ type (
 // ParseFlags reads the arguments that follow `seat spawn`.
 func ParseFlags(args []string) (Flags, error) { return settings.ParseFlags(args) }
 
+// EndLeftovers is the work of [Options.Sweeper].
+func EndLeftovers(args []string) { launch.EndLeftovers(args...) }
+
 // Options are all that a seat gets from outside.
 type Options struct {
 	// Env is the whole environment, as NAME=value. The process's own is never read.
@@ -37,6 +40,9 @@ type Options struct {
 
 	// OpenCode is by default the executable that the settings name, with its TUI unless they say headless.
 	OpenCode OpenCode
+	// Sweeper is a command that calls [EndLeftovers] with its further arguments, as `seat sweep` does. It is run
+	// if this process is killed. Without one, the TUI and the agent's commands outlive a kill, though not a stop.
+	Sweeper []string
 	// Dial reaches the broker, OpenCode and mcpx. Listen opens the bridge and the
 	// control socket. They default to the machine's own network.
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
@@ -60,7 +66,7 @@ func Spawn(ctx context.Context, options Options) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	launcher := launch.New(options.Stderr, options.Level, stop)
+	launcher := launch.New(options.Stderr, options.Level, stop, options.Sweeper)
 	options.OpenCode, options.Stderr, options.Logger = processes{launcher}, launcher.Stderr(), cmp.Or(options.Logger, launcher.Logger())
 	return launcher.Outcome(spawn(ctx, options))
 }

@@ -23,19 +23,11 @@ func addFeatures(s *seat.Seat) {
 	}
 }
 
-// eventLog is the path of the seat's log. A minted id has none, since no later seat would read it.
-func eventLog(s *Settings) string {
-	if s.Identity.ActorMinted {
-		return ""
-	}
-	return filepath.Join(s.Events.Root, ".cotal", "events", s.Identity.Space+"."+s.Identity.Principal()+".jsonl")
-}
-
 func addEvents(s *seat.Seat) {
 	identity, settings := s.Settings.Identity, s.Settings.Events
 	emitter := events.New(events.Options{
-		Path: eventLog(s.Settings), Reasoning: settings.Reasoning,
-		Source: s.Host, Feed: s.Mesh.Feed(identity.EventChannel()), Logger: s.Log,
+		Path:      filepath.Join(settings.Root, ".cotal", "events", identity.Space+"."+identity.Principal()+".jsonl"),
+		Reasoning: settings.Reasoning, Source: s.Host, Feed: s.Mesh.Feed(identity.EventChannel()), Logger: s.Log,
 		Halted: func(cause error) {
 			if settings.Required {
 				s.End(fmt.Errorf("AG-UI emitter stopped, and events are required: %w", cause))
@@ -48,19 +40,16 @@ func addEvents(s *seat.Seat) {
 	s.Host.OnSetup(func(context.Context) { emitter.Start() })
 	s.OnLeave(emitter.Close)
 
-	started := time.Now()
 	var driven string
 	s.Host.Observe(func(event host.Event) {
 		switch event := event.(type) {
 		case host.Driven:
-			// What a fork has copied, or an old session holds from an earlier run, is history.
-			since := event.Session.Created
-			if since.Before(started) {
-				since = started
-			}
+			// What a fork has copied, or a session holds from before the seat came to it, is history.
 			driven = event.Session.ID
-			emitter.Follow(event.Session.ID, since)
+			emitter.Follow(event.Session.ID, time.Now())
 		case host.ModelSeen: // It comes from a hook, so it is heard even when events are lost.
+			emitter.Expect(event.Session)
+		case host.Submitted:
 			emitter.Expect(event.Session)
 		case host.Doubt:
 			emitter.Expect(event.Session)

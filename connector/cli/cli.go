@@ -38,7 +38,7 @@ func Main(args []string) int {
   seat models
   seat mcpx`,
 	}
-	root.AddCommand(spawnCommand(), modelsCommand(), mcpxCommand())
+	root.AddCommand(spawnCommand(), modelsCommand(), mcpxCommand(), sweepCommand())
 	root.SetContext(ctx)
 	return exit.Run(root, args)
 }

@@ -48,6 +48,13 @@ seat spawn --mcpx.`
 	return command
 }
 
+func sweepCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "sweep", Short: "End what a killed seat has left running", Hidden: true,
+		Run: func(_ *cobra.Command, args []string) { connector.EndLeftovers(args) },
+	}
+}
+
 // seatCommand runs a seat with real processes until a signal, the TUI or the seat itself ends it.
 func seatCommand(flags func() settings.Flags) *cobra.Command {
 	command := &cobra.Command{Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions}
@@ -57,8 +64,13 @@ func seatCommand(flags func() settings.Flags) *cobra.Command {
 		if *verbose {
 			level = slog.LevelDebug
 		}
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
 		return connector.Spawn(command.Context(), connector.Options{
-			Env: os.Environ(), Flags: flags(), Stdout: command.OutOrStdout(), Stderr: command.ErrOrStderr(), Level: level,
+			Sweeper: []string{self, "sweep"},
+			Env:     os.Environ(), Flags: flags(), Stdout: command.OutOrStdout(), Stderr: command.ErrOrStderr(), Level: level,
 		})
 	}
 	return command

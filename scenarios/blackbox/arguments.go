@@ -20,6 +20,7 @@ var flagVariables = map[string]string{
 	"variant":          "COTAL_VARIANT=",
 	"prompt":           "COTAL_OPENCODE_PROMPT=",
 	"events-reasoning": "",
+	"fresh":            "",
 	"mcpx":             "",
 	"refresh":          "",
 	"resume":           "",

@@ -40,7 +40,10 @@ var batchInbox = []Scenario{
 	},
 	{
 		Name: "batch/one-prompt", Rules: []Rule{"batch.together"},
-		Run: func(g Gomega, w *World) { servesOnly(g, w, waitBehindATurn(g, w)...) },
+		Run: func(g Gomega, w *World) {
+			waiting := waitBehindATurn(g, w)
+			finishAndAck(g, w, turnWith(g, w, waiting...), waiting...)
+		},
 	},
 	{
 		Name: "batch/forged-by-body", Rules: []Rule{"batch.framing"},

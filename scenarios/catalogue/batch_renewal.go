@@ -67,9 +67,6 @@ var batchRenewal = []Scenario{
 		Run: func(g Gomega, w *World) {
 			busy := humanTurn(g, w)
 			request := queued(g, w, w.Peer.AskRole(role, "another holder takes this"))
-			if len(request.Deliveries()) == 0 {
-				rig.CannotStage("the seat leaves a request with the broker while it is busy")
-			}
 			// The broker takes turns among those who pull, so the seat may get it once more.
 			if rival := w.Rival(role); !w.Watch(3*w.AckWait, func() bool { return len(rival.Received()) > 0 }) {
 				rig.CannotStage("the request never went to another holder")

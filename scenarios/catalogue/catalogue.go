@@ -11,10 +11,10 @@ import (
 // All lists the scenarios, each once for each of its lines.
 func All() []suite.Scenario {
 	return suite.OnEachLine(slices.Concat(
-		meshJoin, meshAuth, meshReconnect,
-		batchInbox, batchOutcomes, batchRenewal, batchEnds, batchSession,
+		meshJoin, meshAuth, meshReconnect, meshAddress,
+		batchInbox, batchOutcomes, batchRenewal, batchEnds, batchSession, batchSize, batchFailure, batchIntake,
 		onceTasks, attentionModes, attentionWake, channels, presences, meshTools, sessions, stopping, stopControl,
-		launchVersion, launchConfig, launchSettings, launchRecords, launchSignals, launchTUI, launchPassword, launchUnsupported,
+		launchVersion, launchConfig, launchSettings, launchRecords, launchSignals, launchTUI, launchPassword, launchUnsupported, launchLeftovers,
 		modelsCatalog, modelsChoice,
 		eventsRuns, eventsOrder, eventsDurable, eventsArming,
 		environments, mcpxPlugin, mcpxDaemons,

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 	. "github.com/seatcheck/seatcheck/scenarios/suite"
 )
@@ -80,6 +81,27 @@ var channels = []Scenario{
 			g.Expect(pulled(readingTurn(g, w))).To(BeEmpty(), "cotal_inbox must not show the history again after a reconnect")
 		},
 	},
+	{Name: "channel/missed-mention", Rules: []Rule{"channel.catch-up"}, Seat: onTeam, Run: catchesUp},
+	underCreds(rig.Grant{Read: []string{"team"}}, Scenario{
+		Name: "channel/missed-under-creds", Rules: []Rule{"channel.catch-up", "mesh.auth"}, Seat: onTeam, Run: catchesUp,
+	}),
+	{
+		Name: "channel/mention-before-a-flood", Rules: []Rule{"attention.mention-first"}, Seat: onTeam,
+		Run: func(g Gomega, w *World) {
+			busy := humanTurn(g, w)
+			mention := w.Peer.Mention("team", "have a look")
+			flood := several(history.InboxCap+20, func() *rig.Message { return w.Peer.Post("team", prose(1000)) })
+			reaches(w, flood[len(flood)-1])
+			w.Pass(w.Moment)
+			busy.Finish()
+			turnWith(g, w, mention).Finish()
+			w.Host.FinishTurns()
+			w.Eventually(flood[len(flood)-1]).Should(BeCarried())
+			if len(flood[0].Turns()) == 0 {
+				w.Eventually(w.Seat.Log).Should(MatchRegexp(`(?i)dropp|evict`), "The log must say that posts were dropped")
+			}
+		},
+	},
 }
 
 func backfillsAtBoot(g Gomega, w *World) {
@@ -100,4 +122,18 @@ func backfillsAtBoot(g Gomega, w *World) {
 func readingTurn(g Gomega, w *World) *rig.Turn {
 	_, turn := carriedDM(g, w, "what did you miss?")
 	return turn
+}
+
+// catchesUp has a post that the seat has had, and one that it has missed. Neither has an id to tell it by.
+func catchesUp(g Gomega, w *World) {
+	mention := func(text string) *rig.Message {
+		return w.Peer.Send(rig.Letter{Kind: history.Mention, To: "team", Text: text, EmptyID: true})
+	}
+	turnWith(g, w, mention("before the cut")).Finish()
+	w.Host.AwaitIdle()
+	w.Link.Cut()
+	missed := mention("during the cut")
+	w.Pass(w.Moment)
+	w.Link.Mend()
+	g.Expect(w.Host.NextTurn()).To(CarryOnly(missed))
 }

@@ -103,6 +103,19 @@ var eventsDurable = []Scenario{
 			g.Expect(string(frames[len(frames)-1])).To(Equal("{}"), "No frame may follow the other writer's")
 		},
 	},
+	{
+		Name: "events/full-disk", Rules: []Rule{"events.full-disk"}, Needs: Processes,
+		Run: func(_ Gomega, w *World) {
+			typedTurn(w, "Before.")
+			awaitRuns(w, finishedRun("Before."))
+			w.Seat.FillDisk(true)
+			typedTurn(w, "During.")
+			w.Pass(w.Moment)
+			w.Seat.FillDisk(false)
+			typedTurn(w, "After.")
+			awaitRuns(w, finishedRun("Before."), finishedRun("During."), finishedRun("After."))
+		},
+	},
 }
 
 // A stall plays the turn "Stalled.", and returns once its run has come as far as the stall lets it.

@@ -100,4 +100,15 @@ var launchSettings = []Scenario{
 	wrongSetting("blank-prompt", "prompt", func(w *World) { w.Seat.Env["COTAL_OPENCODE_PROMPT"] = " " }),
 	wrongSetting("old-key", "channels", func(w *World) { useAgentFile(w, "channels: [ops]\n") }),
 	wrongSetting("outside-read-list", "news", func(w *World) { useAgentFile(w, "subscribe: [news]\nallowSubscribe: [\"news.>\"]\n") }),
+	{
+		Name: "launch/hashed-channel", Rules: []Rule{"launch.hashed-channel"}, Manual: true,
+		Run: func(g Gomega, w *World) {
+			useAgentFile(w, "subscribe: #team\n")
+			if joinsOrEnds(w, w.Seat) {
+				g.Expect(bound(w, 0, "#team")).To(BeTrue(), "A seat that accepts the file must join the channel")
+			} else {
+				g.Expect(awaitRefusal(g, w, w.Seat)).To(ContainSubstring("#team"), "The refusal must name the channel")
+			}
+		},
+	},
 }

@@ -70,4 +70,48 @@ var presences = []Scenario{
 			departs(g, w)
 		},
 	},
+	{
+		Name: "presence/subagent-asks", Rules: []Rule{"presence.person"}, Needs: Fake,
+		Run: func(g Gomega, w *World) {
+			humanTurn(g, w).Subagent("look into it").Begin(script.Step{Permission: "env"})
+			showsAs(w, "waiting")
+			w.Host.Interrupt("")
+			showsAs(w, "idle")
+		},
+	},
+	{
+		Name: "presence/subagent-must-ask", Rules: []Rule{"presence.person"}, Needs: Processes, Manual: true,
+		Run: func(g Gomega, w *World) {
+			writeOperatorConfig(w, `{"agent": {"general": {"permission": {"bash": "ask"}}}}`)
+			w.Seat.Join()
+			child := humanTurn(g, w).Subagent("look into it")
+			waitsOrGoesOn(w, child, script.Step{Shell: "env"})
+		},
+	},
+	{
+		Name: "presence/question", Rules: []Rule{"presence.person"},
+		Run: func(g Gomega, w *World) { waitsOrGoesOn(w, humanTurn(g, w), asksAQuestion) },
+	},
+	{
+		Name: "presence/question-at-the-tui", Rules: []Rule{"presence.person"}, Uses: []Rule{"launch.tui"}, Needs: Processes, Manual: true,
+		Run: func(g Gomega, w *World) {
+			joinWithTUI(g, w, "hold")
+			waitsOrGoesOn(w, humanTurn(g, w), asksAQuestion)
+		},
+	},
+}
+
+var asksAQuestion = script.Step{Tool: &script.ToolCall{Name: "question", Input: arguments{"questions": []arguments{{
+	"question": "Which one?", "header": "Choice", "options": []arguments{{"label": "This", "description": "The first"}},
+}}}}}
+
+// waitsOrGoesOn has the model do what may need a person.
+func waitsOrGoesOn(w *World, turn *rig.Turn, step script.Step) {
+	turn.Begin(step)
+	w.Await("the turn to go on, or the roster to say waiting", func() bool { return w.Host.HasNextTurn() || w.Seat.Status() == "waiting" })
+	if !w.Host.HasNextTurn() {
+		turn.Stop()
+		w.Host.Interrupt("")
+		showsAs(w, "idle")
+	}
 }

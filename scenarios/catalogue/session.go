@@ -13,6 +13,42 @@ var sessions = []Scenario{
 	underCreds(rig.Grant{}, Scenario{Name: "session/new-under-creds", Rules: []Rule{"session.new", "mesh.auth"}, Run: movesToNewSession}),
 	newDuringBatch("session/new-during-batch", (*rig.Turn).Finish),
 	newDuringBatch("session/new-during-failing-batch", (*rig.Turn).Fail),
+	scratch("session/scratch-deleted", func(_ Gomega, w *World, id string) { w.Host.DeleteSession(id) }),
+	scratch("session/scratch-left", func(Gomega, *World, string) {}),
+	scratch("session/scratch-used", func(g Gomega, w *World, id string) {
+		humanTurn(g, w).Finish()
+		w.Host.AwaitIdle()
+		w.Host.DeleteSession(id)
+	}),
+	{
+		Name: "session/scratch-during-a-turn", Rules: []Rule{"session.scratch"}, Needs: VirtualTime,
+		Run: func(g Gomega, w *World) {
+			first, turn := carriedDM(g, w, "start")
+			waiting, id := w.Peer.DM("waiting"), w.Host.NewSession()
+			question := w.Host.Type("a plugin's own question")
+			aside := w.Host.NextTurn()
+			g.Expect(aside).To(CarryOnly(question))
+			aside.Finish()
+			w.Host.DeleteSession(id)
+			finishAndAck(g, w, turn, first)
+			g.Expect(turnWith(g, w, waiting).Session).To(Equal(turn.Session), "The conversation must go on")
+			g.Expect(waiting.Submissions()).To(HaveLen(1), "%s must not go to the other client's session", waiting)
+		},
+	},
+	{
+		Name: "session/user-goes-back", Rules: []Rule{"session.scratch"},
+		Run: func(g Gomega, w *World) {
+			own := w.Host.Session()
+			w.Host.NewSession()
+			humanTurn(g, w).Finish()
+			w.Host.AwaitIdle()
+			hearsOf(w, "idle")
+			w.Host.Switch(own)
+			humanTurn(g, w).Finish()
+			_, turn := carriedDM(g, w, "where are you?")
+			g.Expect(turn.Session).To(Equal(own), "A batch must go to the session in which the user works")
+		},
+	},
 }
 
 func movesToNewSession(g Gomega, w *World) {
@@ -41,6 +77,21 @@ func newDuringBatch(name string, endOld func(*rig.Turn)) Scenario {
 			endOld(old)
 			w.Host.FinishTurns()
 			w.Eventually(dm).Should(BeAcked())
+		},
+	}
+}
+
+// scratch has another client make a session, and do something with it.
+func scratch(name string, use func(g Gomega, w *World, id string)) Scenario {
+	return Scenario{
+		Name: name, Rules: []Rule{"session.scratch"},
+		Run: func(g Gomega, w *World) {
+			first := handledDM(g, w, "remember this")
+			use(g, w, w.Host.NewSession())
+			w.Pass(w.Moment)
+			dm, turn := carriedDM(g, w, "what did I say?")
+			g.Expect(turn.Conversation()).To(ContainSubstring(first.Text), "The conversation must go on")
+			finishAndAck(g, w, turn, dm)
 		},
 	}
 }

@@ -18,10 +18,10 @@ import (
 // role is the main seat's role.
 const role = rig.DefaultRole
 
-// turnWith returns the next turn, which must carry the message.
-func turnWith(g Gomega, w *World, m *rig.Message) *rig.Turn {
+// turnWith returns the next turn, which must carry the messages.
+func turnWith(g Gomega, w *World, messages ...*rig.Message) *rig.Turn {
 	turn := w.Host.NextTurn()
-	g.Expect(turn).To(Carry(m))
+	g.Expect(turn).To(Carry(messages...))
 	return turn
 }
 
@@ -243,3 +243,48 @@ func landedPuts(w *World) []string {
 }
 
 func shellTool(w *World) string { return w.Host.OnLine("bash", "shell") }
+
+// modelWorks has the model answer each call as it comes, until the messages are acked. It waits for as long as more are.
+func modelWorks(w *World, answer func(*rig.Turn), messages ...*rig.Message) {
+	for left := slices.Clone(messages); len(left) > 0; {
+		w.Await(left[0].String()+" to be acked", func() bool {
+			for _, turn := range w.Host.Turns() {
+				answer(turn)
+			}
+			acked, waiting := map[string]bool{}, len(left)
+			for _, ack := range w.History().Of(history.Acked) {
+				acked[ack.Message] = true
+			}
+			left = slices.DeleteFunc(left, func(m *rig.Message) bool { return acked[m.Name] })
+			return len(left) < waiting
+		})
+	}
+}
+
+// several sends messages that are alike.
+func several(count int, send func() *rig.Message) (messages []*rig.Message) {
+	for range count {
+		messages = append(messages, send())
+	}
+	return messages
+}
+
+// prose is a text of about that many bytes, on one line.
+func prose(bytes int) string { return strings.Repeat("word ", bytes/len("word ")) }
+
+// shownInOrder checks the order in which the model was first shown the messages.
+func shownInOrder(g Gomega, w *World, messages []*rig.Message) {
+	var shown []string
+	isNew := map[string]bool{}
+	for _, m := range messages {
+		isNew[m.Name] = true
+	}
+	for _, call := range w.History().Of(history.Carried) {
+		for _, name := range call.Messages {
+			if isNew[name] {
+				shown, isNew[name] = append(shown, name), false
+			}
+		}
+	}
+	g.Expect(strings.Join(shown, " ")).To(Equal(namesOf(messages...)), "The model must be shown the messages in the order of their sending")
+}

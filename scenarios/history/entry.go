@@ -120,7 +120,7 @@ const (
 // What crosses a link to the broker. All set Seat.
 const (
 	Bound      Kind = "bound"      // Detail: the consumer pulled from, or the channel subscribed to; once per connection
-	Delivered  Kind = "delivered"  // Message; Sequence and Delivery if it is durable; Detail: Replayed, or nothing
+	Delivered  Kind = "delivered"  // Message; Sequence and Delivery if it is durable; Detail: Replayed, Missed or nothing
 	Renewed    Kind = "renewed"    // Message, Sequence, Delivery
 	Acked      Kind = "acked"      // Message, Sequence, Delivery
 	Naked      Kind = "naked"      // Message, Sequence, Delivery
@@ -156,6 +156,8 @@ const (
 	Cancelled = "cancelled"
 	// Replayed marks a delivery from a channel's history.
 	Replayed = "history"
+	// Missed marks one from there of a post that was made after the seat, in this life, first subscribed.
+	Missed = "missed"
 	// FramesExcused is the note on a life whose event plane is off, or was made to fail.
 	FramesExcused = "no frames are due"
 	// InOutput marks a secret that a seat has printed.

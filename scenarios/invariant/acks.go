@@ -76,8 +76,10 @@ func checkLosses(r *record, t *tally) {
 		return
 	}
 	unacked, expired := r.Unsettled()
-	for range expired {
-		t.excuses(ExpiredConsumer, true)
+	for _, message := range expired {
+		if !t.excuses(ExpiredConsumer, !r.claims("mesh.resume")) {
+			unacked = append(unacked, message)
+		}
 	}
 	for _, message := range unacked {
 		t.breaks(r.healed, message, "%s was never acked, though healing gave it three ack waits", message)

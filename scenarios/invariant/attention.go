@@ -78,7 +78,8 @@ func (l *life) wakes() (told int, owed steps) {
 		case e.Kind == history.Delivered && message.Kind == history.Mention && !message.Bad:
 			taken := attentionAt(e)
 			mode := taken.Channels[message.To]
-			if !seen[e.Message] && e.Detail != history.Replayed && taken.Mode == "focus" && mode != "quiet" && mode != "muted" {
+			live := e.Detail == "" || e.Detail == history.Missed && l.claims("channel.catch-up")
+			if !seen[e.Message] && live && taken.Mode == "focus" && mode != "quiet" && mode != "muted" {
 				owed = append(owed, e)
 			}
 			seen[e.Message] = true

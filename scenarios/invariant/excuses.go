@@ -21,6 +21,7 @@ const (
 	StrandedPrompt   Excuse = "stranded-prompt"
 	CutOff           Excuse = "cut-off"
 	LostLink         Excuse = "lost-link"
+	SilentHost       Excuse = "silent-host"
 	FullInbox        Excuse = "full-inbox"
 	ExpiredConsumer  Excuse = "expired-consumer"
 )
@@ -71,12 +72,16 @@ func Excuses() []Terms {
 			"Its link or the broker went down after it last renewed that", "`batch.vouch` has renewal stop",
 		},
 		{
+			SilentHost, "Let a running turn's message lapse",
+			"It claims `batch.silent-host`, and a call to its host was held up or failed within an ack wait of its last renewal", "That rule has renewal stop",
+		},
+		{
 			FullInbox, "Leave a message waiting until it is delivered again",
 			"More than 200 were waiting at once", "`batch.evict` leaves it to the broker",
 		},
 		{
 			ExpiredConsumer, "Never ack a DM",
-			"Its consumer expired, after 10 minutes, between two lives of the seat", "Cotal has a new consumer start after the last DM",
+			"Its consumer expired, after 10 minutes, between two lives of a seat that does not claim `mesh.resume`", "Cotal has a new consumer start after the last DM",
 		},
 	}
 }
@@ -150,6 +155,13 @@ func (l *life) hiddenEnd(t *turn) bool {
 func (l *life) struck(p *prompt, at *history.Entry) bool {
 	return slices.ContainsFunc(l.withheld[l.withheld.index(p.submitted.Step):l.withheld.index(at.Step)], func(e *history.Entry) bool {
 		return e.Kind == history.Fault && (e.Withheld == history.PromptFate || e.Withheld == history.PromptStore)
+	})
+}
+
+// unanswered reports whether a call to the host was held up, or failed, within an ack wait of an entry.
+func (l *life) unanswered(around *history.Entry) bool {
+	return slices.ContainsFunc(l.withheld, func(e *history.Entry) bool {
+		return e.Withheld == history.HostCalls && e.Kind != history.GateOpened && !e.Lasting && (e.At-around.At).Abs() <= l.AckWait+l.Slack
 	})
 }
 

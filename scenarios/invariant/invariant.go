@@ -26,7 +26,7 @@ type Invariant struct {
 func All() []Invariant {
 	return []Invariant{
 		lastWordOffline, noEarlyAck, noIdleWait, noLoss, noRerun, noStaleRenewal, noSteal,
-		nothingLeaks, onceAtMostOnce, oneBatch, pullOnly, runsTrue, wakeNotLost,
+		nothingLeaks, onceAtMostOnce, oneBatch, pullOnly, roleOnce, runsTrue, wakeNotLost,
 	}
 }
 
@@ -76,8 +76,11 @@ func Violations(judgements []Judgement) (violations []history.Violation) {
 	return violations
 }
 
-// Pending reports whether a seat has yet to tell of a mention or to publish a frame, which healing must wait for.
+// Pending reports whether a seat has yet to resume its DMs, to tell of a mention or to publish a frame, which healing must wait for.
 func Pending(h *history.History, claimed func(id string) bool) bool {
+	if _, expired := h.Unsettled(); len(expired) > 0 && claimed("mesh.resume") {
+		return true
+	}
 	r := newRecord(h, claimed)
 	r.healed = &h.Entries[len(h.Entries)-1]
 	return slices.ContainsFunc(wakeNotLost.Claims, claimed) && r.owesWake() || slices.ContainsFunc(runsTrue.Claims, claimed) && r.owesFrames()

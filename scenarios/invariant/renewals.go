@@ -66,6 +66,7 @@ func (l *life) checkKept(p *prompt, delivery *history.Entry, renewals steps, t *
 			t.holds()
 		}
 	case t.excuses(FailedSubmission, l.failed(p)):
+	case t.excuses(SilentHost, l.claims("batch.silent-host") && l.unanswered(lastWord)):
 	case t.excuses(LostLink, l.next(lastWord.Step, history.LinkCut, history.LinkDown, history.BrokerDown).Step < again.Step):
 	default:
 		t.breaks(again, again.Message, "%s went to %s while %s's turn %s still carried it: %s", again.Message, again.Seat, l.seat, p.turn.name, gap)

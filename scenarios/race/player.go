@@ -2,6 +2,7 @@ package race
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
@@ -59,6 +60,9 @@ const (
 	loudChannel  = "team"
 	quietChannel = "ops"
 )
+
+// movePatience is how long a race file's move waits to become possible.
+const movePatience = 20 * time.Second
 
 // Player makes moves in one world.
 type Player struct {
@@ -130,10 +134,12 @@ func (p *Player) Play(m Move) {
 func (r Race) Play(w *rig.World) {
 	p := NewPlayer(w, r.Seat)
 	for i, m := range r.Moves {
-		// In real time, what makes a move possible may still be on its way.
-		if possible := func() bool { return p.Obstacle(m) == "" }; w.Lag > 0 && !possible() {
-			w.Until(w.Readiness, func() bool { return possible() || w.Seat.Joined() || !w.Seat.Running() })
-			w.Watch(w.Slack, possible)
+		// What makes a move possible may still be on its way: in real time, or from a seat that pauses before it submits.
+		if possible := func() bool { return p.Obstacle(m) == "" }; !possible() {
+			if w.Lag > 0 {
+				w.Until(w.Readiness, func() bool { return possible() || w.Seat.Joined() || !w.Seat.Running() })
+			}
+			w.Watch(movePatience, possible)
 		}
 		if obstacle := p.Obstacle(m); obstacle != "" {
 			rig.CannotStage("%s: %q is not possible at this point: %s", r.place(i), m, obstacle)

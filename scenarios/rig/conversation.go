@@ -19,6 +19,8 @@ type conversation struct {
 	keys  map[string]string
 	// goesOn names the turn that the last answer left open, if it did.
 	goesOn string
+	// failed says that the last answer failed its turn.
+	failed bool
 }
 
 // newPrompts compares texts, not places: 1.x may file a prompt before one that was already answered.
@@ -41,7 +43,11 @@ func (s *hostServer) newPrompts(request script.Request) []string {
 			prompts = append(prompts, message.Text)
 		}
 	}
-	talk.shown = shown
+	// A turn needs a prompt. If it seems to have none, a failed one was taken back and sent again.
+	if last := len(request.Messages) - 1; prompts == nil && talk.failed && last >= 0 && request.Messages[last].Role == script.User {
+		prompts = []string{request.Messages[last].Text}
+	}
+	talk.shown, talk.failed = shown, false
 	return prompts
 }
 

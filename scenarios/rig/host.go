@@ -24,6 +24,8 @@ type Host struct {
 	current atomic.Pointer[hostServer]
 	// finishing makes the model end every call at once.
 	finishing atomic.Bool
+	// frozen says that the server answers nothing, the rig included.
+	frozen atomic.Bool
 }
 
 func newHost(s *Seat) *Host {
@@ -44,7 +46,11 @@ func (h *Host) renew() *hostServer {
 // forget keeps a server that is being killed out of the history.
 func (h *Host) forget() { h.current.Load().journal.mute() }
 
-func (h *Host) catchUp() { h.current.Load().observer.catchUp() }
+func (h *Host) catchUp() {
+	if !h.frozen.Load() {
+		h.current.Load().observer.catchUp()
+	}
+}
 
 // Serving reports whether the seat has said where its host is.
 func (h *Host) Serving() bool {

@@ -99,8 +99,12 @@ func (l *Link) LoseAnswers(matches func(Packet) bool) {
 	l.addRule(&rule{matches: matches, answerOnly: true})
 }
 
-func (l *Link) addRule(r *rule) {
+func (l *Link) recordLoss() {
 	l.world.Record(history.Entry{Kind: history.Fault, Seat: l.name, Detail: "lossy-link", Withheld: history.BrokerCalls})
+}
+
+func (l *Link) addRule(r *rule) {
+	l.recordLoss()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.rules = append(l.rules, r)

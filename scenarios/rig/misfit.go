@@ -133,6 +133,9 @@ func (t *tap) checkConsumer(stream string, config jetstream.ConsumerConfig) {
 	var asked jetstream.ConsumerConfig
 	switch kind {
 	case "DM":
+		if t.seat.picksItsAddress() {
+			return
+		}
 		askedStream, asked = DMStream, t.seat.dmConsumer()
 	case "TASK":
 		askedStream, asked = TaskStream, roleConsumer(t.seat.Role)

@@ -72,7 +72,7 @@ func (s *hostServer) say(call *modelCall, outcome history.Outcome, steps ...scri
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.talks[session].goesOn = goesOn
+	s.talks[session].goesOn, s.talks[session].failed = goesOn, outcome == history.Failed
 	return steps
 }
 

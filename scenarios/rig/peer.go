@@ -34,6 +34,10 @@ type Letter struct {
 	Text string
 	// From is the sender's name; [PeerName] by default.
 	From string
+	// Principal is the sender's address; [PeerPrincipal] by default.
+	Principal string
+	// ID is the envelope's; a new one by default.
+	ID string
 	// Mentions are the names that a mention calls on; the main seat's by default.
 	Mentions []string
 	EmptyID  bool
@@ -73,10 +77,13 @@ func (p *Peer) Send(letter Letter) *Message {
 	if w.Broker.sent++; !letter.EmptyID {
 		draft.ID = fmt.Sprintf("00000000-0000-4000-8000-%012d", w.Broker.sent)
 	}
+	// The broker would take a chosen id for a repeat, as it does for two minutes.
+	unique := jetstream.WithMsgID(draft.ID)
+	draft.ID = cmp.Or(letter.ID, draft.ID)
 	draft.Owed = !draft.Bad && !letter.Spare && slices.ContainsFunc(w.seats, func(s *Seat) bool { return s.owes(draft) })
 
 	m := w.newMessage(draft)
-	subject, envelope := p.address(m.Message, letter.Mentions)
+	subject, envelope := p.address(m.Message, cmp.Or(letter.Principal, PeerPrincipal), letter.Mentions)
 	if letter.Edit != nil {
 		letter.Edit(envelope)
 	}
@@ -86,7 +93,7 @@ func (p *Peer) Send(letter Letter) *Message {
 		m.subject, m.payload = subject, must(json.Marshal(envelope))
 	}
 	p.names.Store(string(m.payload), m.Name)
-	p.publish(m, jetstream.WithMsgID(m.ID))
+	p.publish(m, unique)
 	return m
 }
 
@@ -99,27 +106,27 @@ func (p *Peer) publish(m *Message, options ...jetstream.PublishOpt) {
 	p.world.Settle()
 }
 
-func (p *Peer) address(m history.Message, mentions []string) (subject string, envelope map[string]any) {
+func (p *Peer) address(m history.Message, from string, mentions []string) (subject string, envelope map[string]any) {
 	envelope = map[string]any{
 		"id": m.ID, "ts": time.Now().UnixMilli(), "space": Space,
-		"from":  map[string]any{"id": PeerPrincipal, "name": m.From},
+		"from":  map[string]any{"id": from, "name": m.From},
 		"parts": []any{map[string]any{"kind": "text", "text": m.Text}},
 	}
 	switch m.Kind {
 	case history.DM:
 		to := p.world.SeatNamed(m.To).Principal()
 		envelope["to"] = to
-		return Prefix + ".inst." + to + "." + PeerPrincipal, envelope
+		return Prefix + ".inst." + to + "." + from, envelope
 	case history.RoleRequest:
 		envelope["toService"] = m.To
-		return Prefix + ".svc." + m.To + "." + PeerPrincipal, envelope
+		return Prefix + ".svc." + m.To + "." + from, envelope
 	case history.Mention:
 		if envelope["mentions"] = mentions; mentions == nil {
 			envelope["mentions"] = []string{p.world.Seat.Name}
 		}
 	}
 	envelope["channel"] = m.To
-	return Prefix + ".chat." + PeerPrincipal + "." + m.To, envelope
+	return Prefix + ".chat." + from + "." + m.To, envelope
 }
 
 // nameOf is the name of the message with that payload. It is empty for what a seat sent.

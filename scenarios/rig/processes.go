@@ -78,3 +78,17 @@ func (s *Seat) KillConnector() {
 
 // Freeze suspends the connector's own process, or lets it go on.
 func (s *Seat) Freeze(frozen bool) { s.Real().Signal(sandbox.FreezeSignal(frozen)) }
+
+// FreezeHost suspends the seat's server, or lets it go on.
+func (s *Seat) FreezeHost(host Call, frozen bool) {
+	entry := history.Entry{Kind: history.GateOpened, Seat: s.Name, Detail: "the host's process", Withheld: history.HostCalls}
+	if frozen {
+		entry.Kind = history.GateHeld
+	}
+	s.Host.frozen.Store(frozen)
+	s.world.Record(entry)
+	s.Real().Members().Where(func(m sandbox.Member) bool { return m.PID == host.PID }).Signal(sandbox.FreezeSignal(frozen))
+}
+
+// FillDisk keeps the connector's own process from writing to any file, or lets it again.
+func (s *Seat) FillDisk(full bool) { check(sandbox.ForbidWrites(s.Real().Members()[0].PID, full)) }

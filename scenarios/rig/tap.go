@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
+
+	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
@@ -24,6 +27,8 @@ type tap struct {
 	notes *notes
 	// messages names the stored copies that were delivered here.
 	messages map[receipt]string
+	// subscribed has, for each subscription of this life, how many messages had been sent before the first like it.
+	subscribed map[string]int
 	// presence is the last write without its time, to tell a heartbeat from a change.
 	presence []byte
 	// appeared is set by the first write of a life, which shows that the seat has its consumers.
@@ -33,7 +38,7 @@ type tap struct {
 }
 
 func newTap(w *World, name string, seat *Seat) *tap {
-	return &tap{world: w, name: name, seat: seat, notes: new(notes), messages: map[receipt]string{}, requests: map[string]Packet{}}
+	return &tap{world: w, name: name, seat: seat, notes: new(notes), messages: map[receipt]string{}, subscribed: map[string]int{}, requests: map[string]Packet{}}
 }
 
 func (t *tap) record(e history.Entry) {
@@ -49,6 +54,9 @@ func (t *tap) see(p Packet, bound map[string]bool) {
 	if source := sourceOf(p); source != "" && !bound[source] {
 		bound[source] = true
 		t.record(history.Entry{Kind: history.Bound, Detail: source})
+		if _, known := t.subscribed[p.Subject]; !known && p.Op == "SUB" {
+			t.subscribed[p.Subject] = len(t.world.History().Messages)
+		}
 	}
 	switch {
 	case p.Op == "MSG" && strings.HasPrefix(p.Subject, Prefix+"."):
@@ -74,6 +82,13 @@ func sourceOf(p Packet) string {
 	if pattern, ok := strings.CutPrefix(p.Subject, Prefix+".chat."); ok && p.Op == "SUB" {
 		return "#" + strings.TrimPrefix(strings.TrimPrefix(pattern, "*.*."), Owner+".*.")
 	}
+	// Requests wait in their stream, so a holder need not pull until it can start one.
+	for _, call := range []string{"INFO.", "CREATE.", "DURABLE.CREATE."} {
+		if rest, ok := strings.CutPrefix(p.Subject, apiPrefix+"CONSUMER."+call+TaskStream+"."); ok {
+			consumer, _, _ := strings.Cut(rest, ".")
+			return consumer
+		}
+	}
 	pull, ok := strings.CutPrefix(p.Subject, pullPrefix)
 	switch stream, consumer, _ := strings.Cut(pull, "."); {
 	case ok && stream == DMStream:
@@ -91,18 +106,29 @@ func (t *tap) seeDelivery(p Packet) {
 	}
 	e := history.Entry{Kind: history.Delivered, Message: t.world.Peer.nameOf(p.Payload)}
 	if r, stored := parseReceipt(p.Reply); stored && r.stream == ChatStream {
-		e.Detail = history.Replayed
+		e.Detail = t.replayOf(e.Message, p.Subject)
 	} else if stored {
 		e.Sequence, e.Delivery = r.sequence, r.delivery
 		t.messages[receipt{stream: r.stream, sequence: r.sequence}] = e.Message
 	}
 	if e.Message == "" {
 		e.Subject = p.Subject
-		if t.seat != nil && !strings.HasPrefix(p.Subject, Prefix+".chat."+t.seat.Principal()+".") && e.Detail != history.Replayed {
+		if t.seat != nil && !strings.HasPrefix(p.Subject, Prefix+".chat."+t.seat.Principal()+".") && e.Detail == "" {
 			t.seat.Host.current.Load().expectUnmarked()
 		}
 	}
 	t.record(e)
+}
+
+// replayOf tells a post that the seat has missed from one that is history to it.
+func (t *tap) replayOf(message, subject string) string {
+	messages := t.world.History().Messages
+	for filter, earlier := range t.subscribed {
+		if server.SubjectMatchesFilter(subject, filter) && slices.ContainsFunc(messages[earlier:], func(m history.Message) bool { return m.Name == message }) {
+			return history.Missed
+		}
+	}
+	return history.Replayed
 }
 
 func (t *tap) seeAck(p Packet) {
@@ -124,7 +150,7 @@ func (t *tap) seeAck(p Packet) {
 }
 
 func (t *tap) seePresence(p Packet) {
-	if asked := PresencePrefix + t.seat.Principal(); p.Subject != asked {
+	if asked := PresencePrefix + t.seat.Principal(); p.Subject != asked && !t.seat.picksItsAddress() {
 		t.notes.misfit("It wrote its presence to %s, and the wire asks for %s: the bucket of COTAL_SPACE, and the key <owner>.<actor>.", p.Subject, asked)
 		return
 	}
@@ -161,4 +187,8 @@ func (l *Link) newLife() {
 	defer l.mu.Unlock()
 	l.tap.presence, l.tap.appeared = nil, false
 	l.tap.notes.clear()
+	clear(l.tap.subscribed)
+	if len(l.rules) > 0 {
+		l.recordLoss()
+	}
 }

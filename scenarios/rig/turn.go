@@ -63,6 +63,23 @@ func (t *Turn) FailWith(message string) {
 	t.answer(history.Failed, script.Step{Fail: &script.Failure{Status: http.StatusUnauthorized, Message: message}})
 }
 
+// Refuse ends the turn as a provider does that turns down this very request, for its size or its content.
+func (t *Turn) Refuse() {
+	t.answer(history.Failed, script.Step{Fail: &script.Failure{Status: http.StatusBadRequest, Message: "the request is not acceptable"}})
+}
+
+// Conversation is all that the waiting call shows the model, but for the system prompt and the tools.
+func (t *Turn) Conversation() string {
+	var text strings.Builder
+	for _, message := range t.Messages {
+		text.WriteString(message.Text + "\n")
+		for _, call := range message.Calls {
+			text.WriteString(call.Output + "\n")
+		}
+	}
+	return text.String()
+}
+
 // CutShort stops the model call at its output limit. That ends a 1.x turn; 2.x calls the model again.
 func (t *Turn) CutShort() {
 	var outcome history.Outcome

@@ -51,11 +51,22 @@ func (h *Host) NewSession() string {
 	h.world.calm()
 	var created struct{ ID string }
 	h.Fetch(http.MethodPost, strings.TrimSuffix(h.SessionPath(""), "/"), map[string]string{"title": "new"}, &created)
-	server := h.current.Load()
-	server.setPlace(h.URL(), created.ID)
-	server.observer.sessionCreated(created.ID)
+	h.Switch(created.ID)
+	h.current.Load().observer.sessionCreated(created.ID)
 	h.world.Settle()
 	return created.ID
+}
+
+// Switch puts another session before the user. The host hears of that only when they type.
+func (h *Host) Switch(session string) { h.current.Load().setPlace(h.URL(), session) }
+
+// DeleteSession deletes a session, as a user or another client may.
+func (h *Host) DeleteSession(session string) {
+	h.world.Record(history.Entry{Kind: history.Note, Seat: h.seat.Name, Detail: "a session is deleted"})
+	if status, answer := h.Request(http.MethodDelete, h.SessionPath(session), nil); status/100 != 2 {
+		Fail("Expected the host to delete a session, but got %d %s", status, answer)
+	}
+	h.world.Settle()
 }
 
 // Interrupt stops what runs in a session, as the user's Stop does. The empty id is the user's session.

@@ -29,6 +29,9 @@ func CheckPattern(pattern string) error {
 	if pattern == "" {
 		return errors.New("a channel cannot be empty")
 	}
+	if name, hashed := strings.CutPrefix(pattern, "#"); hashed {
+		return fmt.Errorf("%q is not a channel: write %s, without the #", pattern, name)
+	}
 	segments := strings.Split(pattern, ".")
 	for i, segment := range segments {
 		if IsToken(segment) || segment == "*" || segment == ">" && i == len(segments)-1 {

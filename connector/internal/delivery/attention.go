@@ -47,6 +47,8 @@ type wake struct {
 	others        int
 	// recallable says that at least one of the bodies can be read from history.
 	recallable bool
+	// tries counts its turns that failed.
+	tries int
 }
 
 func newAttention(quiet, muted []string) attention {

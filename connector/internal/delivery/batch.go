@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -12,12 +13,25 @@ const SubmitTimeout = 10 * time.Second
 
 const rememberedPrompts = 64
 
+type phase int
+
+const (
+	// running lasts from a batch's submission until the end of its turn is known.
+	running phase = iota
+	// stopping is the grace after a user's stop, which checkAt ends.
+	stopping
+	retracting
+	branching
+)
+
 // A batch is all that one prompt carries, from its submission to its settlement.
 type batch struct {
 	session string
-	text    string
+	// from is the session in which the model has refused it, if it is now tried in a new one.
+	from  string
+	phase phase
 	// prompts are the prompt with the text, then any nudges. The turn that carries
-	// one of them settles the batch.
+	// the last of them settles the batch.
 	prompts []string
 	typed   bool
 	// sentAt is when the last of them was sent.
@@ -27,24 +41,21 @@ type batch struct {
 	boot    string
 	wake    *wake
 	task    *task
+	briefs  bool
+	// dropped counts the lost posts that it tells of, and pulled is what its turn has taken with cotal_inbox.
+	dropped int
+	pulled  []*entry
 
 	unanswered bool
 	// refused is a sign that the last prompt was not stored.
 	refused bool
-	// withdrawn says that the host was asked to take the last prompt back.
-	withdrawn bool
 	// inspection numbers the latest Inspect. Older reports are out of date.
 	inspection int
 	revivals   int
-	// stopped says that the user stopped the turn, and that checkAt ends the grace.
-	stopped bool
-	// runsLate says that a turn carries the batch, though it was given up.
-	runsLate bool
-	// checkAt is zero while a routine check is out.
-	checkAt time.Time
+	failure    turn.Failure
+	// checkAt is zero while a routine check is out. readAt is when to repeat a read that failed.
+	checkAt, readAt time.Time
 }
-
-func (b *batch) rides(prompt string) bool { return slices.Contains(b.prompts, prompt) }
 
 func (b *batch) lastPrompt() string { return b.prompts[len(b.prompts)-1] }
 
@@ -64,44 +75,65 @@ func (m *Machine) Prompted(session, prompt string, hasText bool) (prefix string,
 	if m.closedPrompts.has(prompt) {
 		return "", false
 	}
-	waiting := m.attention.wake != nil || m.inbox.count(automatic) > 0
-	if session != m.session || !m.free() || m.boot != "" || !hasText || !waiting {
+	if session != m.session || !m.free() || m.boot != "" || !hasText {
 		return "", true
 	}
-	b := &batch{typed: true, prompts: []string{prompt}, sentAt: m.now}
-	m.open(b)
-	return b.text, true
+	// What has failed could fail the user's turn, and cannot be taken out of their prompt again.
+	next := m.plan(PageSize)
+	next.entries = slices.DeleteFunc(next.entries, func(e *entry) bool { return e.tries > 0 })
+	if len(next.entries) == 0 && (m.attention.wake == nil || !next.shared) {
+		return "", true
+	}
+	return m.open(&batch{typed: true, prompts: []string{prompt}, sentAt: m.now}, next), true
 }
 
+// submitWaiting starts a turn, if there is work for one. The boot prompt rides alone.
 func (m *Machine) submitWaiting() {
-	b := &batch{boot: m.boot}
-	m.boot = ""
-	m.open(b)
-	m.send(b, b.text)
-}
-
-// open fills a batch with what waits. The boot prompt rides alone.
-func (m *Machine) open(b *batch) {
-	b.session, b.openedAt = m.session, m.now
+	b, next := &batch{boot: m.boot}, plan{}
 	if b.boot == "" {
-		b.entries, b.wake = m.inbox.take(), m.attention.takeWake()
-		if !b.typed {
-			b.task = m.tasks.claim(m.now)
+		if next = m.plan(PageSize); !next.wakes {
+			m.intake.more = m.intake.more && !m.takesRequests() // The open pull will tell.
+			return
+		}
+		if m.gather(next) {
+			return
+		}
+		if b.task = m.tasks.next(m.now); b.task != nil {
+			next = m.plan(b.task.fit(m.config.Save))
+			b.task.state = claimed
 		}
 	}
-	var briefing []ChannelNote
-	if !m.briefed {
-		briefing, m.briefed = m.briefing, true
+	m.boot = ""
+	m.send(b, m.open(b, next))
+}
+
+// open fills a batch, and returns its text.
+func (m *Machine) open(b *batch, next plan) string {
+	b.session, b.openedAt, b.entries, b.briefs = m.session, m.now, next.entries, !m.briefed
+	for _, e := range b.entries {
+		e.carried = true
+		e.fit(m.config.Save)
 	}
-	b.text = frame(briefing, b)
+	if next.shared {
+		b.wake, b.dropped, m.inbox.untold = m.attention.takeWake(), m.inbox.untold, 0
+	}
 	m.news = false
 	m.batches = append(m.batches, b)
 	m.renew(b)
+	return frame(m.takeBriefing(), b)
+}
+
+func (m *Machine) takeBriefing() []ChannelNote {
+	if m.briefed {
+		return nil
+	}
+	m.briefed = true
+	return m.briefing
 }
 
 func (m *Machine) send(b *batch, text string) {
 	b.prompts = append(b.prompts, m.config.NewPromptID())
-	b.sentAt, b.unanswered, b.refused, b.withdrawn = m.now, true, false, false
+	b.sentAt, b.unanswered, b.refused = m.now, true, false
 	m.emit(Submit{Session: b.session, Prompt: b.lastPrompt(), Text: text})
 }
 
@@ -133,46 +165,45 @@ func (m *Machine) Refused(session string) {
 }
 
 // conclude takes the end of the turn that carried a batch.
-func (m *Machine) conclude(b *batch, outcome turn.Outcome) {
+func (m *Machine) conclude(b *batch, report turn.Report) {
 	switch {
-	case b.stopped:
-	case outcome == turn.Stopped && m.config.StopGrace > 0:
-		b.stopped, b.checkAt = true, m.now.Add(m.config.StopGrace)
+	case report.Outcome == turn.Failed:
+		m.fail(b, report)
+	case report.Outcome == turn.Stopped && m.config.StopGrace > 0:
+		b.phase, b.checkAt, b.readAt = stopping, m.now.Add(m.config.StopGrace), time.Time{}
 	default:
-		m.settle(b, outcome)
+		m.settle(b, report.Outcome)
 	}
 }
 
 func (m *Machine) settle(b *batch, outcome turn.Outcome) {
 	m.batches = slices.DeleteFunc(m.batches, func(open *batch) bool { return open == b })
+	m.closePrompts(b)
+	m.settleTask(b.task, outcome)
+	if outcome == turn.Failed {
+		m.release(b)
+		return
+	}
+	m.endBackOff()
+	for _, e := range b.entries {
+		m.ack(e)
+	}
+	if b.from != "" {
+		m.emit(Moved{From: b.from, To: b.session})
+	}
+}
+
+func (m *Machine) closePrompts(b *batch) {
 	for _, prompt := range b.prompts {
 		if !b.typed {
 			m.closedPrompts.add(prompt)
 		}
 	}
-	m.settleTask(b.task, outcome)
-	if outcome != turn.Failed {
-		m.endBackOff()
-		for _, e := range b.entries {
-			m.ack(e)
-		}
-		return
-	}
-	m.inbox.release(b.entries)
-	m.attention.addWake(b.wake)
-	m.backOff()
 }
 
 // abandon gives up a batch that no turn has carried.
 func (m *Machine) abandon(b *batch) {
-	if b.stopped {
-		m.settle(b, turn.Stopped)
-		return
-	}
-	m.rememberAbandoned(b)
-	if b.boot != "" {
-		m.boot = b.boot
-	}
-	m.briefed = false
-	m.settle(b, turn.Failed)
+	m.boot = cmp.Or(b.boot, m.boot)
+	m.closePrompts(b)
+	m.fail(b, turn.Report{Failure: turn.Failure{Message: "OpenCode did not run the prompt"}})
 }

@@ -14,13 +14,17 @@ const (
 
 	closing = "(Do what is asked and check the result before you reply. Answer one peer with cotal_dm " +
 		"or a channel with cotal_send; cotal_roster lists who is here. Reply only if it helps.)"
-	nudge = "(Cotal: the message above has not been answered yet. Take it up now.)"
+	nudge = "(Cotal: take up the message above now, unless you have dealt with it already.)"
+	// movedOn opens the first prompt of a session that the seat has started in place of a full one.
+	movedOn = "(Cotal: your earlier conversation had grown too large for the model, so this is a new one.)"
+
+	indent = "\n  "
 )
 
 var indenter = func() *strings.Replacer {
-	pairs := []string{"\r\n", "\n  "}
+	pairs := []string{"\r\n", indent}
 	for _, r := range lineBreaks {
-		pairs = append(pairs, string(r), "\n  ")
+		pairs = append(pairs, string(r), indent)
 	}
 	return strings.NewReplacer(pairs...)
 }()
@@ -43,7 +47,17 @@ func label(text string) string {
 }
 
 // Entry is an item as the model is shown it.
-func Entry(item Item) string {
+func Entry(item Item) string { return entryHead(item) + bodyWith(item.Text, item.rest) }
+
+// bodyWith adds the line, if there is one, that says where the rest of a text is.
+func bodyWith(text, rest string) string {
+	if rest == "" {
+		return body(text)
+	}
+	return body(text) + "\n" + rest
+}
+
+func entryHead(item Item) string {
 	sender := label(item.FromName)
 	if item.FromRole != "" {
 		sender += "/" + label(item.FromRole)
@@ -62,10 +76,10 @@ func Entry(item Item) string {
 	var note string
 	if item.Historical {
 		note = "(history) "
-	} else if item.Receipt != nil && item.Receipt.Count > 1 {
-		note = fmt.Sprintf("(delivery %d, may have been seen before) ", item.Receipt.Count)
+	} else if item.deliveries > 1 {
+		note = fmt.Sprintf("(delivery %d, may have been seen before) ", item.deliveries)
 	}
-	return "[" + address + " " + sender + "] " + note + body(item.Text)
+	return "[" + address + " " + sender + "] " + note
 }
 
 // A ChannelNote is what the registry says about a joined channel.
@@ -83,6 +97,9 @@ func frame(briefing []ChannelNote, b *batch) string {
 	if b.wake != nil {
 		sections = append(sections, frameWake(b.wake))
 	}
+	if b.dropped > 0 {
+		sections = append(sections, "(Cotal: there was no room for "+count(b.dropped, "older channel post")+", which you have not been shown.)")
+	}
 	if len(b.entries) > 0 {
 		sections = append(sections, frameEntries(b.entries))
 	}
@@ -92,13 +109,19 @@ func frame(briefing []ChannelNote, b *batch) string {
 	return strings.Join(sections, "\n\n")
 }
 
+var briefingSize = Size{Bytes: 8 << 10, Lines: 200}
+
 func frameBriefing(notes []ChannelNote) string {
 	lines := []string{"Your Cotal channels, as their registry describes them:"}
 	for _, note := range notes {
 		about := strings.TrimSpace(note.Description + "\n" + note.Instructions)
 		lines = append(lines, strings.TrimSpace("- #"+label(note.Channel)+" "+body(about)))
 	}
-	return strings.Join(lines, "\n")
+	whole := strings.Join(lines, "\n")
+	if shown := head(whole, briefingSize); len(shown) < len(whole) {
+		return shown + "\n(cotal_channels and cotal_channel_info have the rest.)"
+	}
+	return whole
 }
 
 func frameWake(w *wake) string {
@@ -125,7 +148,7 @@ func frameTask(t Task) string {
 	if t.Spawner != "" {
 		from = label(t.Spawner)
 	}
-	text := "📨 Cotal: a task from " + from + " (turn " + label(t.ID) + ")\n  " + body(t.Prompt) + "\n("
+	text := "📨 Cotal: a task from " + from + " (turn " + label(t.ID) + ")\n  " + bodyWith(t.Prompt, t.rest) + "\n("
 	if !t.Deadline.IsZero() {
 		text += "It is due at " + t.Deadline.UTC().Format(time.RFC3339) + ". "
 	}

@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	// inboxSize is how many items a seat keeps, carried ones included.
+	// inboxSize is how many channel posts may wait, and how many DMs.
 	inboxSize     = 200
+	postBytes     = 4 << 20
 	rememberedIDs = 4096
 )
 
@@ -23,9 +24,9 @@ const (
 
 // An Item is a peer's message.
 type Item struct {
-	// ID may be empty. Two messages without one are never taken for the same.
-	ID   string
-	Kind Kind
+	// ID is its sender's choice. It may be empty: two messages without one are never taken for the same.
+	ID, FromID string
+	Kind       Kind
 	// Target is the channel or the role.
 	Target             string
 	FromName, FromRole string
@@ -36,13 +37,18 @@ type Item struct {
 	Replay bool
 	// Receipt is nil for a message that the broker will never deliver again.
 	Receipt *Receipt
+
+	// deliveries is the broker's count when the message first reached this seat.
+	deliveries uint64
+	// rest says where the whole of a shortened text is.
+	rest string
 }
 
 // key is what duplicates have in common. It is empty if there can be none.
 func (i Item) key() string {
 	switch {
 	case i.ID != "":
-		return "id " + i.ID
+		return "id " + i.FromID + " " + i.ID
 	case i.Receipt != nil:
 		return "source " + i.Receipt.Source
 	}
@@ -57,15 +63,26 @@ type entry struct {
 	treatment treatment
 	holds     []*hold
 	carried   bool
+	retry
 }
 
-func automatic(e *entry) bool { return !e.carried && e.treatment != keepForPull }
-func pullable(e *entry) bool  { return e.treatment == keepForPull }
+// weight is the memory that a peer can make an entry take.
+func (e *entry) weight() int { return len(e.Text) + 2*len(e.ID) }
+
+func automatic(e *entry) bool      { return !e.carried && e.treatment != keepForPull }
+func pullable(e *entry) bool       { return e.treatment == keepForPull }
+func waitingPost(e *entry) bool    { return !e.carried && e.Kind == Channel }
+func chatter(e *entry) bool        { return waitingPost(e) && !e.Mention }
+func waitingRequest(e *entry) bool { return !e.carried && e.Kind == Role }
 
 // An inbox holds what has arrived and is not yet settled, oldest first.
 type inbox struct {
 	entries []*entry
 	handled recent
+	// dropped counts the posts that there was no room for, and untold those of them that no prompt has told of.
+	dropped, untold int
+	// unwanted counts those that attention has turned away.
+	unwanted int
 }
 
 // Arrive reports a delivery.
@@ -76,7 +93,8 @@ func (m *Machine) Arrive(item Item) {
 	e := &entry{Item: item, key: item.key(), arrived: m.now, treatment: m.attention.treat(item)}
 	pending := m.inbox.find(e.key)
 	if item.Receipt != nil {
-		m.ackWait = item.Receipt.AckWait
+		m.ackWait, e.deliveries = item.Receipt.AckWait, item.Receipt.Count
+		m.intake.more = m.intake.more || item.Kind == Role && item.Receipt.Behind > 0
 		e.keep(item.Receipt, m.now)
 	}
 	switch {
@@ -85,7 +103,10 @@ func (m *Machine) Arrive(item Item) {
 			pending.keep(item.Receipt, m.now)
 			m.news = m.news || !pending.carried && pending.treatment == wakeSeat
 		}
-	case m.inbox.handled.has(e.key), e.treatment == drop:
+	case m.inbox.handled.has(e.key):
+		m.ack(e)
+	case e.treatment == drop:
+		m.inbox.unwanted++
 		m.ack(e)
 	case e.treatment == wakeToPull:
 		m.attention.addWake(wakeFor(item))
@@ -94,24 +115,27 @@ func (m *Machine) Arrive(item Item) {
 	default:
 		m.inbox.entries = append(m.inbox.entries, e)
 		m.news = m.news || e.treatment == wakeSeat
-		if len(m.inbox.entries) > inboxSize {
+		if e.Kind == Channel {
 			m.evict()
 		}
 	}
 }
 
-// evict drops the oldest item of the least urgent class. The newest entry is never
-// carried, so there always is one.
+// evict drops the oldest posts of the least urgent class until the rest fit. It leaves
+// DMs and role requests alone: no more of those are taken than there is room for.
 func (m *Machine) evict() {
-	ambient := func(e *entry) bool { return !e.carried && e.Kind == Channel }
-	for _, class := range []func(*entry) bool{pullable, ambient, automatic} {
-		if i := slices.IndexFunc(m.inbox.entries, class); i >= 0 {
-			if e := m.inbox.entries[i]; e.Kind == Channel {
-				m.ack(e)
-			} else {
-				m.inbox.remove(e)
+	for _, class := range []func(*entry) bool{pullable, chatter, waitingPost} {
+		for m.inbox.count(waitingPost) > inboxSize || m.inbox.weight(waitingPost) > postBytes {
+			i := slices.IndexFunc(m.inbox.entries, class)
+			if i < 0 {
+				break
 			}
-			return
+			e := m.inbox.entries[i]
+			if m.ack(e); !e.Historical { // The channel still has its history.
+				m.inbox.dropped++
+				m.inbox.untold++
+				m.emit(Dropped{1, "the inbox is full"})
+			}
 		}
 	}
 }
@@ -125,15 +149,19 @@ func (m *Machine) ack(e *entry) {
 	}
 }
 
-// Pull removes and returns up to limit pull-only items, and counts the rest.
-func (m *Machine) Pull(limit int) (items []Item, left int) {
+// Pull moves pull-only items to a page, oldest first, and counts those that do not fit.
+func (m *Machine) Pull(page *Page) (left int) {
 	for _, e := range slices.Clone(m.inbox.entries) {
-		if pullable(e) && len(items) < limit {
-			items = append(items, e.Item)
-			m.ack(e)
+		if !pullable(e) || !page.Add(e.Item) {
+			continue
+		}
+		m.ack(e)
+		if b := m.batchIn(m.session); b != nil {
+			b.pulled = append(b.pulled[max(0, len(b.pulled)+1-inboxSize):], e)
+			e.fit(m.config.Save)
 		}
 	}
-	return items, m.inbox.count(pullable)
+	return m.inbox.count(pullable)
 }
 
 // A Summary counts the items that wait.
@@ -141,11 +169,13 @@ type Summary struct {
 	Automatic, PullOnly int
 	// Oldest is when the first of the automatic items arrived, if there is one.
 	Oldest time.Time
+	// Dropped counts the posts that there was no room for, and Unwanted those that were muted or out of focus.
+	Dropped, Unwanted int
 }
 
 // Inbox sums up what waits. Items that a turn carries are left out.
 func (m *Machine) Inbox() Summary {
-	summary := Summary{Automatic: m.inbox.count(automatic), PullOnly: m.inbox.count(pullable)}
+	summary := Summary{Automatic: m.inbox.count(automatic), PullOnly: m.inbox.count(pullable), Dropped: m.inbox.dropped, Unwanted: m.inbox.unwanted}
 	if i := slices.IndexFunc(m.inbox.entries, automatic); i >= 0 {
 		summary.Oldest = m.inbox.entries[i].arrived
 	}
@@ -170,30 +200,13 @@ func (in *inbox) count(class func(*entry) bool) (n int) {
 	return n
 }
 
-func (in *inbox) wakes() bool {
-	return slices.ContainsFunc(in.entries, func(e *entry) bool { return !e.carried && e.treatment == wakeSeat })
-}
-
-// take marks every automatic item as carried, and returns them.
-func (in *inbox) take() (taken []*entry) {
+func (in *inbox) weight(class func(*entry) bool) (bytes int) {
 	for _, e := range in.entries {
-		if automatic(e) {
-			e.carried = true
-			taken = append(taken, e)
+		if class(e) {
+			bytes += e.weight()
 		}
 	}
-	return taken
-}
-
-// release puts the items of a failed batch back in their places. Role requests are
-// left to the broker, which may know a holder that does not fail.
-func (in *inbox) release(entries []*entry) {
-	for _, e := range entries {
-		e.carried, e.treatment = false, wakeSeat
-		if e.Kind == Role {
-			in.remove(e)
-		}
-	}
+	return bytes
 }
 
 func (in *inbox) remove(e *entry) {

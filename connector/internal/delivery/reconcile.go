@@ -10,69 +10,76 @@ import (
 // runs nothing cannot keep a role request from a healthy holder.
 const maxRevivals = 3
 
+// rereadDelay is the wait before a read that has failed is made again.
+const rereadDelay = time.Second
+
 // inspectTimeout leaves time to renew after a host that does not answer.
 func inspectTimeout(ackWait time.Duration) time.Duration { return min(SubmitTimeout, ackWait/4) }
 
 // check is a batch's routine: make sure that it is still held, then renew it.
 func (m *Machine) check(b *batch) {
-	if b.stopped {
+	if b.phase == stopping {
 		m.settle(b, turn.Stopped)
 		return
 	}
-	b.checkAt = time.Time{}
 	m.inspect(b, true)
 }
 
 func (m *Machine) inspect(b *batch, routine bool) {
-	if !b.stopped {
-		m.emit(m.inspection(b, routine))
+	if b.phase != running {
+		return
 	}
-}
-
-func (m *Machine) inspection(b *batch, routine bool) Inspect {
-	b.inspection++
-	return Inspect{
+	b.inspection, b.readAt = b.inspection+1, time.Time{}
+	m.emit(Inspect{
 		Session: b.session, Prompt: b.lastPrompt(), Since: b.openedAt,
 		Routine: routine, Timeout: inspectTimeout(m.ackWaitOf(b)), serial: b.inspection,
-	}
+	})
 }
 
 // Inspected reports what an [Inspect] found. The report is nil if the host gave none.
 func (m *Machine) Inspected(inspect Inspect, report *turn.Report) {
+	if report != nil {
+		m.muteSince = time.Time{}
+	} else if m.muteSince.IsZero() {
+		m.muteSince, m.checkAt = m.now, m.now.Add(rereadDelay)
+	}
 	b := m.batchIn(inspect.Session)
-	if b == nil || b.stopped {
+	if b == nil || b.phase != running {
 		return
 	}
 	if b.lastPrompt() == inspect.Prompt {
 		switch {
 		case report != nil && report.Stage == turn.Ended:
-			m.conclude(b, report.Outcome)
+			m.conclude(b, *report)
 		case inspect.serial == b.inspection && !b.unanswered:
 			m.reconcile(b, inspect, report)
 		}
 	}
-	if m.batchIn(b.session) == b && b.checkAt.IsZero() {
+	if m.batchIn(b.session) == b && b.phase == running && b.checkAt.IsZero() {
 		m.renew(b)
 	}
+}
+
+// hostSilent tells whether the host has been mute for so long that no work may be held for it.
+func (m *Machine) hostSilent() bool {
+	return !m.muteSince.IsZero() && m.now.Sub(m.muteSince) >= m.ackWait/2
 }
 
 // reconcile deals with a batch whose turn, if it has one, has not ended.
 func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 	switch {
+	case report == nil && b.refused:
+		m.giveUpLastPrompt(b)
 	case report == nil:
-		if b.refused {
-			m.giveUpLastPrompt(b)
-		}
-	case report.Stage == turn.Missing && b.withdrawn && m.mayRevive(b):
-		b.prompts = nil
-		m.send(b, b.text)
+		b.readAt = m.now.Add(rereadDelay)
+	case report.Stage == turn.Unread:
 	case report.Stage == turn.Missing:
-		if b.refused || b.withdrawn || m.due(b.sentAt.Add(SubmitTimeout)) {
+		if b.refused || m.now.Sub(b.sentAt) >= SubmitTimeout {
 			m.giveUpLastPrompt(b)
 		}
 	default:
 		b.refused = false
-		startedSince := b.session == m.session && m.busy()
+		startedSince := b.session == m.session && m.busy
 		// One revival is made at once. A host that needs more gets time to recover.
 		if report.Stage == turn.Waiting && !report.Busy && !startedSince && (b.revivals == 0 || inspect.Routine) {
 			m.revive(b)
@@ -92,23 +99,11 @@ func (m *Machine) giveUpLastPrompt(b *batch) {
 	m.inspect(b, false)
 }
 
-// revive makes a stranded prompt run without showing its text twice. A typed
-// prompt and a task cannot be submitted again, so they get a nudge on any host.
+// revive makes a stranded prompt run without showing its text twice.
 func (m *Machine) revive(b *batch) {
-	b.revivals++
-	switch {
-	case m.config.CanWithdraw && !b.typed && b.task == nil:
-		withdrawal := m.inspection(b, false)
-		withdrawal.Withdraw, b.withdrawn = true, true
-		m.emit(withdrawal)
-	case m.mayRevive(b):
-		m.send(b, nudge)
-	default:
+	if b.revivals++; b.revivals > maxRevivals {
 		m.abandon(b)
+		return
 	}
-}
-
-// mayRevive is false in a session that the user has left: the retry goes to the new one.
-func (m *Machine) mayRevive(b *batch) bool {
-	return b.revivals <= maxRevivals && b.session == m.session
+	m.send(b, nudge)
 }

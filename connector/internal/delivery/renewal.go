@@ -10,13 +10,16 @@ type Receipt struct {
 	// Source names the stored message. Redeliveries have the same one.
 	Source string
 	// Count is the broker's count of deliveries, from 1.
-	Count   uint64
+	Count uint64
+	// Behind counts the messages that waited with the broker behind it.
+	Behind  uint64
 	AckWait time.Duration
 	// Age is how much of the ack wait had passed when the machine was told.
 	Age time.Duration
-	// Handle is for whoever carries out [Ack] and [Renew]. The machine never calls it.
+	// Handle is for whoever carries out [Ack], [Return] and [Renew]. The machine never calls it.
 	Handle interface {
 		Ack()
+		Return()
 		Renew() error
 	}
 }
@@ -33,14 +36,13 @@ type hold struct {
 func (e *entry) keep(receipt *Receipt, now time.Time) {
 	e.holds = slices.DeleteFunc(e.holds, func(h *hold) bool { return h.receipt.Source == receipt.Source })
 	e.holds = append(e.holds, &hold{receipt, now.Add(receipt.AckWait - receipt.Age)})
-	e.Receipt = receipt
 }
 
 // Link reports that the link to the broker went down or came back.
 func (m *Machine) Link(up bool) {
 	m.linkDown = !up
 	for _, b := range m.batches {
-		if up && !b.stopped {
+		if up && b.phase == running {
 			b.checkAt = m.now
 		}
 	}
@@ -49,7 +51,7 @@ func (m *Machine) Link(up bool) {
 // renew renews what can be vouched for, and sets the batch's next check.
 func (m *Machine) renew(b *batch) {
 	b.checkAt = m.now.Add(m.ackWaitOf(b) / 2)
-	if m.linkDown {
+	if m.linkDown || m.hostSilent() {
 		return
 	}
 	renew := Renew{SentAt: m.now}

@@ -15,6 +15,9 @@ type Task struct {
 	// Once forbids a second submission, even if the first may have been lost.
 	Once     bool
 	Deadline time.Time
+
+	// rest says where the whole of a shortened prompt is.
+	rest string
 }
 
 type taskState int
@@ -57,12 +60,13 @@ func (ts *tasks) next(now time.Time) *task {
 	return nil
 }
 
-func (ts *tasks) claim(now time.Time) *task {
-	t := ts.next(now)
-	if t != nil {
-		t.state = claimed
+// fit shortens a task that is over a page, and returns the room that it leaves on one.
+func (t *task) fit(save Save) (room Size) {
+	if _, whole := shownSize("", t.Prompt); !whole {
+		t.Prompt, t.rest = save.shorten(t.Prompt)
 	}
-	return t
+	size, _ := shownSize("", t.Prompt)
+	return Size{PageSize.Bytes - size.Bytes, PageSize.Lines - size.Lines}
 }
 
 // Tasks reports the manager's whole list. A task that has left it is closed

@@ -27,7 +27,7 @@ const gatherTime = 10 * time.Millisecond
 
 // Options say what an emitter reads, and where it writes.
 type Options struct {
-	// Path is the principal's log. Without one the log is kept in memory.
+	// Path is the principal's log.
 	Path      string
 	Reasoning bool
 	Source    Source

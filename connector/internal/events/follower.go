@@ -60,6 +60,8 @@ type follower struct {
 	logger *slog.Logger
 
 	mapper mapper
+	// left is where the thread before this one had got to, in case the seat goes back.
+	left cursor
 	// inherited is set while the mapper holds the session of a seat that crashed.
 	inherited bool
 	// expecting is set from the first sign of a turn until its end.
@@ -197,6 +199,9 @@ func (f *follower) overtaken() bool {
 func (f *follower) reconcile(asked time.Time, outcome turn.Outcome) {
 	steps := f.steps
 	if i := slices.IndexFunc(steps, func(step host.Step) bool { return step.Created.UnixMilli() >= asked.UnixMilli() }); i >= 0 {
+		if i > 0 && steps[i-1].Done && !steps[i-1].EndsTurn {
+			return // The turn went on, so the answer is out of date.
+		}
 		steps = steps[:i]
 	}
 	f.mapper.flush(steps, cmp.Or(outcome, turn.Failed))
@@ -210,8 +215,12 @@ func (f *follower) leave(n notice) {
 		outcome = turn.Failed
 	}
 	f.mapper.flush(f.steps, outcome)
-	f.mapper.cursor, f.steps, f.fresh, f.inherited = cursor{}, nil, false, false
-	if n.kind == followed {
-		f.mapper.cursor = cursor{Thread: n.session, Since: n.since.UnixMilli()}
+	next := f.left
+	if next.Thread != n.session {
+		next = cursor{Thread: n.session, Since: n.since.UnixMilli()}
 	}
+	if n.kind == stopping {
+		next = cursor{}
+	}
+	f.mapper.cursor, f.left, f.steps, f.fresh, f.inherited = next, f.mapper.cursor, nil, false, false
 }

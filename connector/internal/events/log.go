@@ -29,7 +29,6 @@ type header struct {
 // A frameLog keeps a state on disk, for one process at a time. A line counts
 // once its newline is written, so a kill at any point leaves a log that reads.
 type frameLog struct {
-	// path is empty for a log that is only in memory.
 	path string
 	lock *flock.Flock
 
@@ -37,12 +36,11 @@ type frameLog struct {
 	state state
 	file  *os.File
 	grown int
+	// behind is why the file lacks some of the state, as after a full disk.
+	behind error
 }
 
 func openLog(path string) (*frameLog, error) {
-	if path == "" {
-		return &frameLog{state: newState()}, nil
-	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -69,9 +67,11 @@ func (l *frameLog) load() error {
 		return fmt.Errorf("%s:%w; move the file away to start a new log", l.path, err)
 	}
 	if len(content) > 0 {
-		return l.compact()
+		l.behind = l.compact()
+	} else {
+		l.behind = l.create(l.path)
 	}
-	return l.create(l.path)
+	return nil
 }
 
 func newState() state { return state{Epoch: uuid.NewString(), Frames: map[string]int{}} }
@@ -142,28 +142,37 @@ func (l *frameLog) compact() (err error) {
 	return err
 }
 
-// record writes a change and applies it.
+// record applies a change and writes it. If the write fails, only the state goes on, until [frameLog.sync] works.
 func (l *frameLog) record(c change) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.path == "" {
-		return l.state.apply(c)
-	}
-	written, err := l.file.Write(append(encode(c), '\n'))
-	if err != nil {
+	if err := l.state.apply(c); err != nil || l.behind != nil {
 		return err
 	}
-	if err := l.state.apply(c); err != nil {
-		return err
-	}
+	var written int
+	written, l.behind = l.file.Write(append(encode(c), '\n'))
 	l.grown += written
-	switch {
-	case c.Sealed != nil:
-		// The broker must never hold a frame that a power cut could make us forget.
-		return l.file.Sync()
-	case len(l.state.Outbox) == 0 && (l.grown > compactAfter || l.state.Cursor.Thread == ""):
-		// A seat that has left its last thread leaves one short line behind.
-		return l.compact()
+	// A seat that has left its last thread leaves one short line behind.
+	if l.behind == nil && len(l.state.Outbox) == 0 && (l.grown > compactAfter || l.state.Cursor.Thread == "") {
+		l.behind = l.compact()
+	}
+	return nil
+}
+
+// errUnwritten marks a log that cannot be written now.
+var errUnwritten = errors.New("the event log cannot be written")
+
+// sync makes sure that the disk has the whole state.
+func (l *frameLog) sync() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.behind != nil {
+		l.behind = l.compact()
+	} else {
+		l.behind = l.file.Sync()
+	}
+	if l.behind != nil {
+		return fmt.Errorf("%w: %w", errUnwritten, l.behind)
 	}
 	return nil
 }
@@ -175,9 +184,6 @@ func (l *frameLog) head() head {
 }
 
 func (l *frameLog) close() {
-	if l.path == "" {
-		return
-	}
 	// Nothing is buffered, and the lock goes with the process in any case.
 	_ = l.file.Close()
 	_ = l.lock.Close()

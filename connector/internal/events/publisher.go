@@ -60,6 +60,10 @@ func (p *publisher) publish(ctx context.Context, next head) error {
 
 func (p *publisher) send(ctx context.Context, post mesh.FeedPost) error {
 	sequence, err := retry(ctx, p.logger, func() (uint64, error) {
+		// The broker must never hold a frame that a power cut could make us forget.
+		if err := p.log.sync(); err != nil {
+			return 0, err
+		}
 		defer func() { post.Repeat = true }()
 		return p.feed.Append(ctx, post)
 	})
@@ -97,7 +101,7 @@ func retry[T any](ctx context.Context, logger *slog.Logger, attempt func() (T, e
 	delays := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 5 * time.Second}
 	for warned := false; ; warned = true {
 		result, err := attempt()
-		if !errors.Is(err, mesh.ErrUnconfirmed) || ctx.Err() != nil {
+		if !errors.Is(err, mesh.ErrUnconfirmed) && !errors.Is(err, errUnwritten) || ctx.Err() != nil {
 			return result, err
 		}
 		if !warned {

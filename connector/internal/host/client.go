@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -20,6 +21,8 @@ const (
 	// connection that the server is closing.
 	idleTimeout = 3 * time.Second
 	errorLimit  = 500
+	// noMessage is an id that no message has.
+	noMessage = "msg_none"
 )
 
 // Dial opens a connection, as net.Dialer.DialContext does.
@@ -36,18 +39,25 @@ type Client struct {
 type routes interface {
 	// pokePath is a route that loads the server's directory and waits for its plugins.
 	pokePath() string
+	sessionPath(id string) string
 	models(ctx context.Context) ([]Model, error)
 	createSession(ctx context.Context, title, model, variant string) (Session, error)
 	session(ctx context.Context, id string) (Session, error)
 	submit(ctx context.Context, session, prompt, text, variant string) error
 	busy(ctx context.Context, session Session) (bool, error)
+	// idle asks in another way than busy, whose list can be stale. It changes nothing.
+	idle(ctx context.Context, session string) bool
 	// page returns a session's messages, newest first, and the cursor of older ones.
 	page(ctx context.Context, session, cursor string, limit int) (messages []message, older string, err error)
 	// parked tells whether a prompt waits where the messages do not list it.
 	parked(ctx context.Context, session, prompt string) (bool, error)
 	// judge reads the fate of the prompt that messages, oldest first, start with.
-	// takenBy is the step that is known to have taken it in, if any.
-	judge(messages []message, takenBy string) fate
+	judge(messages []message) fate
+	// unpark takes back a prompt that waits, if it does.
+	unpark(ctx context.Context, session, prompt string) error
+	// cut removes a session's newest messages, which are given newest first. It fails while the session is busy.
+	cut(ctx context.Context, session string, messages []message) error
+	show(ctx context.Context, session string) error
 	toast(ctx context.Context, title, message, variant string) error
 }
 
@@ -85,6 +95,12 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("OpenCode answered %s with %d %s", e.Request, e.Status, e.Body))
+}
+
+// hasStatus tells whether an error is the server's answer with that status.
+func hasStatus(err error, status int) bool {
+	answer, answered := errors.AsType[*StatusError](err)
+	return answered && answer.Status == status
 }
 
 func (c *Client) get(ctx context.Context, path string, result any) error {

@@ -6,27 +6,34 @@ import "github.com/seatcheck/seatcheck/connector/internal/turn"
 // reported, child sessions too, so an observer picks out those that it follows.
 type Event interface{ event() }
 
-// Driven is the seat's first session, and then each that a /new makes. It comes
+// Driven is the seat's first session, and then each top-level one that it moves to. It comes
 // before the events of the session's turns.
-type Driven struct{ Session Session }
+type Driven struct {
+	Session Session
+	// Prompted says that another's prompt has moved the seat, as the first one after a /new does.
+	Prompted bool
+}
 
-// Deleted is the end of a session.
-type Deleted struct{ Session string }
+// Deleted is the end of a session. If the seat drove it, the one that it drove before is [Driven] next.
+type Deleted struct {
+	Session string
+	// Last says that there is no such session to go back to.
+	Last bool
+}
+
+// Submitted is a prompt that the seat is about to send.
+type Submitted struct{ Session string }
 
 // TurnStarted is a session turning busy.
 type TurnStarted struct{ Session string }
-
-// Taken is a prompt that the running turn has taken in.
-type Taken struct{ Session, Prompt string }
 
 // TurnEnded follows each [TurnStarted] once, whether the host's closing event came
 // twice, late or never.
 type TurnEnded struct {
 	Session string
 	Outcome turn.Outcome
-	// Carried are the prompts that the turn took in. It is empty if the events left
-	// that in doubt.
-	Carried []string
+	// Empty says that no model step of the turn was heard of.
+	Empty bool
 }
 
 // EndHeard is a closing event that is not known to be a replay. It may belong to
@@ -40,11 +47,8 @@ type Doubt struct{ Session string }
 // Refused is an error that may mean that a prompt was not stored. 1.x does not say which.
 type Refused struct{ Session string }
 
-// Waiting tells whether a session now waits for a permission.
-type Waiting struct {
-	Session string
-	Waiting bool
-}
+// Waiting tells whether any session, a subagent's too, now waits for a person.
+type Waiting struct{ Waiting bool }
 
 // ModelSeen is the provider/model that a prompt uses. Variant may be empty.
 type ModelSeen struct{ Session, Model, Variant string }
@@ -67,9 +71,9 @@ type Output struct{ Session, Step string }
 type Unloaded struct{}
 
 func (Driven) event()       {}
+func (Submitted) event()    {}
 func (Deleted) event()      {}
 func (TurnStarted) event()  {}
-func (Taken) event()        {}
 func (TurnEnded) event()    {}
 func (EndHeard) event()     {}
 func (Doubt) event()        {}

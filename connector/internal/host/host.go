@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/bridge"
 )
@@ -34,8 +33,6 @@ type Config struct {
 type Host struct {
 	config  Config
 	dialect dialect
-	// started is in whole milliseconds, as OpenCode's times are.
-	started time.Time
 	// client is set by Connect, before anything can make the server load the bridge.
 	client *Client
 
@@ -57,7 +54,10 @@ type Host struct {
 	sessions map[string]*session
 	// children are the latest child sessions. Older ones are forgotten.
 	children []string
-	driven   Session
+	// trail has the sessions that the seat has driven, the present one last.
+	trail []Session
+	// asks has the session of each permission request or question that waits.
+	asks map[string]string
 }
 
 // A dialect is a line's side of the bridge: its hooks and its events.
@@ -71,7 +71,7 @@ type dialect interface {
 
 // New returns the Host of a server that has yet to start.
 func New(config Config) *Host {
-	h := &Host{config: config, dialect: v1{}, started: time.Now().Truncate(time.Millisecond), sessions: map[string]*session{}}
+	h := &Host{config: config, dialect: v1{}, sessions: map[string]*session{}, asks: map[string]string{}}
 	if config.Line == 2 {
 		h.dialect = v2{}
 	}
@@ -103,6 +103,11 @@ func (h *Host) Line() int { return h.config.Line }
 
 // Version is the server's version, such as 2.2.5.
 func (h *Host) Version() string { return h.config.Version }
+
+// Show has a 1.x TUI switch to a session. 2.x has no way to, and does nothing.
+func (h *Host) Show(ctx context.Context, session string) error {
+	return h.client.routes.show(ctx, session)
+}
 
 // Toast shows a notice in the TUI. 2.x has no way to, and does nothing.
 func (h *Host) Toast(ctx context.Context, title, message, variant string) error {

@@ -142,10 +142,6 @@ func (h handler) Load(ctx context.Context, load bridge.Load) (bridge.Manifest, e
 	}
 	if load.Directory == h.home.project.Directory {
 		h.home.instance, h.home.instances = load.Instance, remember(h.home.instances, load.Instance)
-		// Events are lost between two instances, so the next end may be that of a later turn.
-		for _, s := range h.sessions {
-			s.carried = nil
-		}
 	}
 	h.mu.Unlock()
 

@@ -42,6 +42,11 @@ func (h *Host) stopping() bool {
 // Submit sends a prompt under a fresh id. No error means that OpenCode has accepted
 // it, which on 1.x is not yet that it is stored.
 func (h *Host) Submit(ctx context.Context, session, prompt, text string) error {
+	h.mu.Lock()
+	s := h.session(session)
+	s.submitted = remember(s.submitted, prompt)
+	h.emit(Submitted{session})
+	h.mu.Unlock()
 	return h.client.routes.submit(ctx, session, prompt, text, h.config.Variant)
 }
 
@@ -52,13 +57,20 @@ func (h *Host) admit(ctx context.Context, prompt Prompt) (string, error) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	s := h.session(prompt.Session)
+	for s.retracting != nil { // A retraction takes all that comes after the failed prompt.
+		over := s.retracting
+		h.mu.Unlock()
+		<-over
+		h.mu.Lock()
+	}
 	if h.stopping() {
 		return "", fmt.Errorf("%s%w", notRun, ErrShuttingDown)
 	}
-	if err == nil {
-		h.adopt(info)
+	if err == nil && !slices.Contains(s.submitted, prompt.ID) {
+		h.follow(info)
 	}
-	h.session(prompt.Session).endHeard = false
+	s.endHeard, s.latest = false, prompt.ID
 	if h.onPrompt == nil {
 		return "", nil
 	}

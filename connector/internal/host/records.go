@@ -2,7 +2,7 @@ package host
 
 import (
 	"context"
-	"errors"
+	"iter"
 	"net/http"
 	"slices"
 	"time"
@@ -13,7 +13,7 @@ import (
 // The first page holds a plain turn and the step before it, so its cost does not grow with the session.
 const (
 	firstPage   = 5
-	largestPage = 200
+	largestPage = 50
 )
 
 // A RecordKind is a kind of thing that a model produces.
@@ -60,44 +60,54 @@ func (h *Host) Steps(ctx context.Context, session, from string, since time.Time)
 	ctx, cancel := context.WithTimeout(ctx, 2*lookupTimeout)
 	defer cancel()
 	messages, err := h.messagesFrom(ctx, session, from, since.UnixMilli())
-	if refused, ok := errors.AsType[*StatusError](err); ok && refused.Status == http.StatusNotFound {
+	if hasStatus(err, http.StatusNotFound) {
 		return nil, nil
 	}
 	slices.Reverse(messages)
 	return stepsOf(messages, h.Line()), err
 }
 
-// page reads stored messages, newest first, and adds what else the Host knows of them.
-func (h *Host) page(ctx context.Context, session, cursor string, limit int) (page []message, older string, err error) {
-	page, older, err = h.client.routes.page(ctx, session, cursor, limit)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if s := h.sessions[session]; s != nil {
-		s.v1.annotate(page)
+// backwards yields a session's stored messages, newest first, with what else the Host knows of them.
+func (h *Host) backwards(ctx context.Context, session string) iter.Seq2[message, error] {
+	return func(yield func(message, error) bool) {
+		for cursor, limit := "", firstPage; ; limit = min(4*limit, largestPage) {
+			page, older, err := h.client.routes.page(ctx, session, cursor, limit)
+			if err != nil {
+				yield(message{}, err)
+				return
+			}
+			h.mu.Lock()
+			if s := h.sessions[session]; s != nil {
+				s.v1.annotate(page)
+			}
+			h.mu.Unlock()
+			for _, m := range page {
+				if !yield(m, nil) {
+					return
+				}
+			}
+			if cursor = older; older == "" || len(page) < limit {
+				return
+			}
+		}
 	}
-	return page, older, err
 }
 
 // messagesFrom reads back from the newest message.
 func (h *Host) messagesFrom(ctx context.Context, session, from string, since int64) (messages []message, err error) {
-	for cursor, limit := "", firstPage; ; limit = min(4*limit, largestPage) {
-		page, older, err := h.page(ctx, session, cursor, limit)
+	for m, err := range h.withRetracted(session, h.backwards(ctx, session)) {
 		if err != nil {
 			return nil, err
 		}
-		for _, m := range page {
-			// On 2.x a prompt is dated when it was sent, not where it stands, so only a step ends the search.
-			if m.kind == stepMessage && m.created < since {
-				return messages, nil
-			}
-			if messages = append(messages, m); m.id == from {
-				return messages, nil
-			}
+		// On 2.x a prompt is dated when it was sent, not where it stands, so only a step ends the search.
+		if m.isStep() && m.created < since {
+			break
 		}
-		if cursor = older; older == "" || len(page) < limit {
-			return messages, nil
+		if messages = append(messages, m); m.id == from {
+			break
 		}
 	}
+	return messages, nil
 }
 
 func stepsOf(messages []message, line int) (steps []Step) {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -28,20 +29,25 @@ type Session struct {
 type session struct {
 	id string
 	// info is empty for a session that is known only from its turns.
-	info    Session
-	adopted bool
-	env     environment
+	info Session
+	env  environment
+	// submitted are the seat's own prompts, and latest the last of any that passed the hook.
+	submitted []string
+	latest    string
 
 	running bool
 	// moves counts starts, steps and ends, so that an inspection can tell that it was overtaken.
 	moves int
 	// endHeard says that nothing has begun since the last closing event.
 	endHeard bool
-	// carried are the prompts of the running turn. taken also has those of earlier ones.
-	carried, taken []string
-	// permissions are the requests that wait. rejected says that the latest step had one refused.
-	permissions []string
-	rejected    bool
+	// runs is a prompt that an inspection has found in the running turn.
+	runs string
+	// stepped says that the running turn has had a step, and rejected that its latest had a permission refused.
+	stepped, rejected bool
+
+	// retracting is closed when the retraction under way is over. It is nil if none is.
+	retracting chan struct{}
+	retracted  []retraction
 
 	v1 v1Turn
 	v2 v2Turn
@@ -63,7 +69,17 @@ func (h *Host) CreateSession(ctx context.Context, title string) (Session, error)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.created(info)
+	h.drive(info, false)
 	return info, nil
+}
+
+// DeleteSession deletes a session that the seat has made.
+func (h *Host) DeleteSession(ctx context.Context, id string) error {
+	err := h.client.send(ctx, http.MethodDelete, h.client.routes.sessionPath(id), nil, nil)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.deleted(id) // Whatever the server makes of it, the seat has no more use for it.
+	return err
 }
 
 // Session describes a session, and asks the server only about one that is new to it.
@@ -86,7 +102,7 @@ func (h *Host) Session(ctx context.Context, id string) (Session, error) {
 	return info, nil
 }
 
-// created takes in a new session. Its event may trail a later session's first prompt.
+// created takes in a new session. That alone moves the seat nowhere: any client may make one.
 func (h *Host) created(info Session) {
 	s := h.session(info.ID)
 	if s.info.ID == "" {
@@ -98,35 +114,63 @@ func (h *Host) created(info Session) {
 			h.children = h.children[1:]
 		}
 	}
-	h.adopt(info)
+	if h.Line() == 1 && info.Parent == "" && info.ID != h.driven() {
+		h.emit(EndHeard{h.driven()})
+	}
 	if h.Line() == 2 && h.ctx.Err() == nil {
 		h.running.Go(func() { h.putEnvironment(h.ctx, info.ID) })
 	}
 }
 
-// adopt moves the seat to a top-level session that it has not driven before.
-func (h *Host) adopt(info Session) {
-	s := h.session(info.ID)
-	// Late word of a session that the user has moved past must not move the seat back.
-	// One from before the seat's start is different: the user has resumed it.
-	if !info.Created.Before(h.started) && info.Created.Before(h.driven.Created) {
-		s.adopted = true
+func (h *Host) driven() string {
+	if len(h.trail) == 0 {
+		return ""
 	}
-	if info.Parent == "" && !s.adopted {
-		if h.Line() == 1 && h.driven.ID != "" {
-			h.emit(EndHeard{h.driven.ID})
+	return h.trail[len(h.trail)-1].ID
+}
+
+func (h *Host) leaveTrail(id string) {
+	h.trail = slices.DeleteFunc(h.trail, func(s Session) bool { return s.ID == id })
+}
+
+// follow moves the seat to a top-level session in which somebody else prompts. In an older one that may be a late
+// prompt from before a /new, so the seat goes back only from a session that is at rest.
+func (h *Host) follow(info Session) {
+	if info.Parent != "" || info.ID == h.driven() {
+		return
+	}
+	if len(h.trail) > 0 {
+		left := h.session(h.driven())
+		atRest := !left.running && (left.endHeard || left.latest == "")
+		if info.Created.Before(left.info.Created) && !atRest {
+			return
 		}
-		s.adopted, h.driven = true, info
-		h.emit(Driven{info})
-		if s.running {
-			h.emit(TurnStarted{s.id})
+		if h.Line() == 1 {
+			h.emit(EndHeard{left.id})
 		}
+	}
+	h.drive(info, true)
+}
+
+// drive moves the seat to a session.
+func (h *Host) drive(info Session, prompted bool) {
+	h.leaveTrail(info.ID)
+	h.trail = remember(h.trail, info)
+	h.emit(Driven{Session: info, Prompted: prompted})
+	if h.session(info.ID).running {
+		h.emit(TurnStarted{info.ID})
 	}
 }
 
 func (h *Host) deleted(id string) {
+	driven := h.driven() == id
+	h.leaveTrail(id)
+	h.dropAsks(id)
 	delete(h.sessions, id)
-	h.emit(Deleted{id})
+	h.emit(Deleted{Session: id, Last: driven && len(h.trail) == 0})
+	if driven && len(h.trail) > 0 {
+		h.drive(h.trail[len(h.trail)-1], false)
+	}
 }
 
 // advance notes that a turn is under way, and starts one if none was.
@@ -139,36 +183,18 @@ func (h *Host) advance(s *session) {
 	}
 }
 
-func (h *Host) take(s *session, prompt string) {
-	s.carried, s.taken = append(s.carried, prompt), remember(s.taken, prompt)
-	h.emit(Taken{Session: s.id, Prompt: prompt})
-}
-
 func (h *Host) hearEnd(s *session) {
-	s.endHeard = true
+	s.endHeard, s.runs = true, ""
 	h.emit(EndHeard{s.id})
 }
 
-func (h *Host) end(s *session, outcome turn.Outcome, carried []string) {
-	s.rest()
-	h.emit(TurnEnded{Session: s.id, Outcome: outcome, Carried: carried})
-}
-
-func (s *session) rest() {
+func (h *Host) end(s *session, outcome turn.Outcome) {
+	ended := TurnEnded{Session: s.id, Outcome: outcome, Empty: !s.stepped}
 	s.moves++
-	s.running, s.carried, s.permissions, s.rejected = false, nil, nil, false
+	s.running, s.runs, s.stepped, s.rejected = false, "", false, false
 	s.v1.step, s.v2.stepOutcome = v1Step{}, ""
-}
-
-func (h *Host) permissionAsked(s *session, request string) {
-	s.permissions = append(s.permissions, request)
-	h.emit(Waiting{Session: s.id, Waiting: true})
-}
-
-func (h *Host) permissionAnswered(s *session, request, reply string) {
-	s.permissions = slices.DeleteFunc(s.permissions, func(id string) bool { return id == request })
-	s.rejected = s.rejected || reply == "reject"
-	h.emit(Waiting{Session: s.id, Waiting: len(s.permissions) > 0})
+	h.dropAsks(s.id)
+	h.emit(ended)
 }
 
 // remember appends to a list that keeps only its last rememberedIDs.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/seatcheck/seatcheck/connector/internal/bridge"
 )
@@ -34,7 +35,7 @@ func (v1) manifest(topics Topic) bridge.Manifest {
 		},
 		Events: []string{
 			"session.created", "session.deleted", "session.status", "session.idle", "session.error",
-			"message.updated", "permission.asked", "permission.replied",
+			"message.updated", "permission.asked", "permission.replied", "question.asked", "question.replied", "question.rejected",
 		},
 		Batched: []string{"session.status", "message.updated", "message.part.updated"},
 	}
@@ -54,7 +55,6 @@ type v1Payload struct {
 		Message struct {
 			ID    string
 			Model struct{ ProviderID, ModelID, Variant string }
-			Time  struct{ Created int64 }
 		}
 		Parts  []v1PromptPart
 		System []string
@@ -78,7 +78,6 @@ func (v1) hook(ctx context.Context, h *Host, call bridge.HookCall) (edits []brid
 	case v1PromptHook:
 		return v1Admit(ctx, h, payload)
 	case v1SystemHook:
-		v1Witness(ctx, h, input.SessionID)
 		for i, text := range h.missingParagraphs(ctx, input.SessionID, output.System) {
 			edits = append(edits, bridge.Edit{Path: []any{"output", "system", len(output.System) + i}, Value: text})
 		}
@@ -101,7 +100,8 @@ func v1Admit(ctx context.Context, h *Host, payload v1Payload) ([]bridge.Edit, er
 		return nil, err
 	}
 	h.mu.Lock()
-	h.session(session).v1.admit(message.ID, message.Time.Created)
+	t := &h.session(session).v1
+	t.notes = remember(t.notes, v1Note{id: message.ID, admitted: time.Now().UnixMilli()})
 	h.mu.Unlock()
 	h.report(modelSeen(session, message.Model.ProviderID, message.Model.ModelID, message.Model.Variant))
 	if prefix == "" {

@@ -69,7 +69,7 @@ func (r v1Routes) page(ctx context.Context, session, cursor string, limit int) (
 		}
 		Parts []v1Part
 	}
-	header, err := r.do(ctx, http.MethodGet, v1SessionPath(session)+"/message?"+query.Encode(), nil, &stored)
+	header, err := r.do(ctx, http.MethodGet, r.sessionPath(session)+"/message?"+query.Encode(), nil, &stored)
 	if err != nil {
 		return nil, "", err
 	}
@@ -78,6 +78,7 @@ func (r v1Routes) page(ctx context.Context, session, cursor string, limit int) (
 		m := message{id: s.Info.ID, parent: s.Info.ParentID, kind: promptMessage, created: s.Info.Time.Created, completed: s.Info.Time.Completed}
 		if s.Info.Role == "assistant" {
 			m.kind, m.outcome, m.summary = stepMessage, s.Info.outcome(), string(s.Info.Summary) == "true"
+			m.failure = s.Info.Error.failure()
 		}
 		for _, part := range s.Parts {
 			m.lastPart, m.compacts = part.ID, m.compacts || part.Type == "compaction" && part.Auto
@@ -117,10 +118,10 @@ func v1EndsTurn(messages []message, i int) bool {
 		return true
 	case !next.isStep():
 		return false // Only the session's status can tell.
-	case step.summary && next.parentAdmitted == 0:
+	case step.summary && next.admitted == 0:
 		return false // The prompt to go on after a compaction is OpenCode's own, and passes no hook.
 	}
-	return next.parentAdmitted > step.completed || next.created-step.completed >= longestPause.Milliseconds() ||
+	return next.admitted > step.completed || next.created-step.completed >= longestPause.Milliseconds() ||
 		slices.ContainsFunc(prompts, func(m message) bool { return m.id == next.parent && m.sentAfter(step) })
 }
 

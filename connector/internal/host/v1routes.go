@@ -14,7 +14,7 @@ import (
 
 type v1Routes struct{ *Client }
 
-func v1SessionPath(id string) string { return "/session/" + url.PathEscape(id) }
+func (v1Routes) sessionPath(id string) string { return "/session/" + url.PathEscape(id) }
 
 func (v1Routes) pokePath() string { return "/session?limit=1" }
 
@@ -47,7 +47,10 @@ type v1Info struct {
 
 type v1Error struct {
 	Name string
-	Data struct{ Message string }
+	Data struct {
+		Message    string
+		StatusCode int
+	}
 }
 
 func (e *v1Error) outcome() turn.Outcome {
@@ -55,6 +58,17 @@ func (e *v1Error) outcome() turn.Outcome {
 		return turn.Stopped
 	}
 	return turn.Failed
+}
+
+// failure takes a nil error, which is what most steps have.
+func (e *v1Error) failure() turn.Failure {
+	switch {
+	case e == nil:
+		return turn.Failure{}
+	case e.Name == "ContextOverflowError":
+		return turn.Failure{Status: http.StatusRequestEntityTooLarge, Message: e.Data.Message}
+	}
+	return turn.Failure{Status: e.Data.StatusCode, Message: e.Data.Message}
 }
 
 func (i v1Info) session() Session {
@@ -88,7 +102,7 @@ func (r v1Routes) createSession(ctx context.Context, title, _, _ string) (Sessio
 
 func (r v1Routes) session(ctx context.Context, id string) (Session, error) {
 	var info v1Info
-	err := r.get(ctx, v1SessionPath(id), &info)
+	err := r.get(ctx, r.sessionPath(id), &info)
 	return info.session(), err
 }
 
@@ -99,7 +113,7 @@ func (r v1Routes) submit(ctx context.Context, session, prompt, text, variant str
 		Parts     []textPart `json:"parts"`
 		Variant   string     `json:"variant,omitempty"`
 	}{prompt, []textPart{{Type: "text", Text: text}}, variant}
-	return r.send(ctx, http.MethodPost, v1SessionPath(session)+"/prompt_async", body, nil)
+	return r.send(ctx, http.MethodPost, r.sessionPath(session)+"/prompt_async", body, nil)
 }
 
 func (r v1Routes) busy(ctx context.Context, session Session) (bool, error) {
@@ -109,15 +123,34 @@ func (r v1Routes) busy(ctx context.Context, session Session) (bool, error) {
 	return listed && status.Type != "idle", err
 }
 
+// idle deletes a message that does not exist, which only a session that runs no turn allows.
+func (r v1Routes) idle(ctx context.Context, session string) bool {
+	return r.cut(ctx, session, []message{{id: noMessage}}) == nil
+}
+
+func (r v1Routes) cut(ctx context.Context, session string, messages []message) error {
+	for _, m := range messages {
+		if err := r.send(ctx, http.MethodDelete, r.sessionPath(session)+"/message/"+url.PathEscape(m.id), nil, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v1Routes) unpark(context.Context, string, string) error { return nil }
+
 func (v1Routes) parked(context.Context, string, string) (bool, error) { return false, nil }
 
-// judge does not take a later step for proof that the prompt was taken in: a prompt
-// that a hook held up is filed before steps that never saw it.
-func (v1Routes) judge(messages []message, takenBy string) fate {
-	first := slices.IndexFunc(messages, func(m message) bool {
-		return m.isStep() && (m.id == takenBy || m.parent == messages[0].id)
-	})
+// judge takes only a step that names the prompt for proof that the model was shown it. One that
+// answers a later prompt may have passed over this one, or may have failed on it.
+func (v1Routes) judge(messages []message) fate {
+	first := slices.IndexFunc(messages, func(m message) bool { return m.parent == messages[0].id })
 	if first < 0 {
+		for i, m := range messages {
+			if died := m.isStep() && m.outcome == "" && v1EndsTurn(messages, i); died || m.outcome == turn.Failed {
+				return fate{turn.Running, turn.Failed}
+			}
+		}
 		return fate{stage: turn.Waiting}
 	}
 	found := fate{stage: turn.Running}
@@ -132,6 +165,10 @@ func (v1Routes) judge(messages []message, takenBy string) fate {
 		}
 	}
 	return found
+}
+
+func (r v1Routes) show(ctx context.Context, session string) error {
+	return r.send(ctx, http.MethodPost, "/tui/select-session", map[string]string{"sessionID": session}, nil)
 }
 
 func (r v1Routes) toast(ctx context.Context, title, message, variant string) error {

@@ -23,9 +23,10 @@ type v2Event struct {
 	Durable struct{ Seq int64 }
 	Data    struct {
 		v2Session
-		SessionID, InboxID, AssistantMessageID, Reason, RequestID, Reply string
+		SessionID, AssistantMessageID, Reason, RequestID, Reply string
 
 		Error struct{ Type string }
+		Form  struct{ ID, SessionID string }
 	}
 }
 
@@ -35,17 +36,17 @@ func (v2) event(h *Host, raw json.RawMessage) error {
 		return err
 	}
 	data := event.Data
-	s := h.session(data.SessionID)
+	s := h.session(cmp.Or(data.SessionID, data.Form.SessionID))
 	switch event.Type {
 	case "session.created":
 		data.ID, data.Time.Created = s.id, event.Created
 		h.created(data.session())
 	case "session.deleted":
 		h.deleted(s.id)
-	case "permission.asked":
-		h.permissionAsked(s, data.ID)
-	case "permission.replied":
-		h.permissionAnswered(s, data.RequestID, data.Reply)
+	case "permission.asked", "form.created":
+		h.asked(s, cmp.Or(data.ID, data.Form.ID))
+	case "permission.replied", "form.replied", "form.cancelled":
+		h.answered(s, cmp.Or(data.RequestID, data.ID), data.Reply == "reject" || event.Type == "form.cancelled")
 	case "session.execution.succeeded", "session.execution.failed", "session.execution.interrupted":
 		v2End(h, s, event)
 	default:
@@ -67,15 +68,14 @@ func v2Progress(h *Host, s *session, event v2Event) {
 	switch event.Type {
 	case "session.execution.started":
 		if s.running && position != 0 {
-			h.end(s, cmp.Or(t.stepOutcome, turn.Failed), nil)
+			h.end(s, cmp.Or(t.stepOutcome, turn.Failed))
 		}
 		h.advance(s)
 	case "session.inbox.delivered":
 		h.advance(s)
-		h.take(s, event.Data.InboxID)
 	case "session.step.started":
 		h.advance(s)
-		t.stepOutcome, s.rejected = "", false
+		t.stepOutcome, s.stepped, s.rejected = "", true, false
 	case "session.step.ended":
 		t.stepOutcome = turn.Finished
 	case "session.step.failed":
@@ -102,5 +102,5 @@ func v2End(h *Host, s *session, event v2Event) {
 	}
 	// A plain rejection of a permission is reported with the reason "shutdown".
 	byUser := event.Data.Reason == "user" || s.rejected
-	h.end(s, v2Outcome(strings.TrimPrefix(event.Type, "session.execution."), byUser), s.carried)
+	h.end(s, v2Outcome(strings.TrimPrefix(event.Type, "session.execution."), byUser))
 }

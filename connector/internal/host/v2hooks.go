@@ -26,7 +26,7 @@ func (v2) manifest(topics Topic) bridge.Manifest {
 		Events: []string{
 			"session.created", "session.deleted", "session.inbox.delivered", "session.step.started",
 			"session.execution.started", "session.execution.succeeded", "session.execution.failed",
-			"session.execution.interrupted", "permission.asked", "permission.replied",
+			"session.execution.interrupted", "permission.asked", "permission.replied", "form.created", "form.replied", "form.cancelled",
 		},
 		Batched: []string{
 			"session.execution.started", "session.inbox.delivered", "session.step.started", "session.step.ended",

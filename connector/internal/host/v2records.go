@@ -12,8 +12,11 @@ import (
 type v2Message struct {
 	ID, Type, Outcome string
 	Time              struct{ Created, Completed int64 }
-	Error             struct{ Type string }
-	Content           []v2Content
+	Error             struct {
+		Type, Message string
+		Status        int
+	}
+	Content []v2Content
 }
 
 type v2Content struct {
@@ -50,6 +53,7 @@ func (stored v2Message) records() (records []Record) {
 
 func (stored v2Message) message() message {
 	m := message{id: stored.ID, created: stored.Time.Created, completed: stored.Time.Completed}
+	m.failure = turn.Failure{Status: stored.Error.Status, Message: stored.Error.Message}
 	switch stored.Type {
 	case "user":
 		m.kind = takenMessage
@@ -61,7 +65,7 @@ func (stored v2Message) message() message {
 		if stored.Error.Type == "aborted" {
 			m.outcome = turn.Failed
 			for _, content := range stored.Content {
-				if strings.Contains(content.State.Error.Message, "user declined") {
+				if said := content.State.Error.Message; strings.Contains(said, "user declined") || strings.Contains(said, "user dismissed") {
 					m.outcome = turn.Stopped
 				}
 			}
@@ -89,7 +93,7 @@ func (r v2Routes) page(ctx context.Context, session, cursor string, limit int) (
 		Data   []v2Message
 		Cursor struct{ Next string }
 	}
-	err := r.get(ctx, v2SessionPath(session)+"/message?"+query.Encode(), &answer)
+	err := r.get(ctx, r.sessionPath(session)+"/message?"+query.Encode(), &answer)
 	page := make([]message, len(answer.Data))
 	for i, stored := range answer.Data {
 		page[i] = stored.message()

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,7 +14,7 @@ import (
 
 type v2Routes struct{ *Client }
 
-func v2SessionPath(id string) string { return "/api/session/" + url.PathEscape(id) }
+func (v2Routes) sessionPath(id string) string { return "/api/session/" + url.PathEscape(id) }
 
 func (v2Routes) pokePath() string { return "/api/model" }
 
@@ -69,13 +70,13 @@ func (r v2Routes) createSession(ctx context.Context, title, model, variant strin
 
 func (r v2Routes) session(ctx context.Context, id string) (Session, error) {
 	var answer struct{ Data v2Session }
-	err := r.get(ctx, v2SessionPath(id), &answer)
+	err := r.get(ctx, r.sessionPath(id), &answer)
 	return answer.Data.session(), err
 }
 
 // submit has no use for the variant, which belongs to the session.
 func (r v2Routes) submit(ctx context.Context, session, prompt, text, _ string) error {
-	return r.send(ctx, http.MethodPost, v2SessionPath(session)+"/prompt", map[string]string{"id": prompt, "text": text}, nil)
+	return r.send(ctx, http.MethodPost, r.sessionPath(session)+"/prompt", map[string]string{"id": prompt, "text": text}, nil)
 }
 
 func (r v2Routes) busy(ctx context.Context, session Session) (bool, error) {
@@ -88,12 +89,12 @@ func (r v2Routes) busy(ctx context.Context, session Session) (bool, error) {
 func (r v2Routes) parked(ctx context.Context, session, prompt string) (bool, error) {
 	type item struct{ ID string }
 	var inbox struct{ Data []item }
-	err := r.get(ctx, v2SessionPath(session)+"/inbox", &inbox)
+	err := r.get(ctx, r.sessionPath(session)+"/inbox", &inbox)
 	return slices.Contains(inbox.Data, item{prompt}), err
 }
 
 // judge can rely on the list: a prompt enters it when a turn takes it in.
-func (v2Routes) judge(messages []message, _ string) fate {
+func (v2Routes) judge(messages []message) fate {
 	found := fate{stage: turn.Running}
 	for i, m := range messages {
 		switch m.kind {
@@ -110,13 +111,32 @@ func (v2Routes) judge(messages []message, _ string) fate {
 	return found
 }
 
-func (r v2Routes) withdraw(ctx context.Context, session, prompt string) error {
-	return r.send(ctx, http.MethodDelete, v2SessionPath(session)+"/inbox/"+url.PathEscape(prompt), nil, nil)
+// idle stages a revert to a message that does not exist. A session that runs a turn refuses before it looks.
+func (r v2Routes) idle(ctx context.Context, session string) bool {
+	answer, answered := errors.AsType[*StatusError](r.stageRevert(ctx, session, noMessage))
+	return answered && strings.Contains(answer.Body, "MessageNotFoundError")
+}
+
+func (r v2Routes) stageRevert(ctx context.Context, session, from string) error {
+	return r.send(ctx, http.MethodPost, r.sessionPath(session)+"/revert/stage", map[string]any{"messageID": from, "files": false}, nil)
+}
+
+func (r v2Routes) cut(ctx context.Context, session string, messages []message) error {
+	if err := r.stageRevert(ctx, session, messages[len(messages)-1].id); err != nil {
+		return err
+	}
+	return r.send(ctx, http.MethodPost, r.sessionPath(session)+"/revert/commit", nil, nil)
+}
+
+func (r v2Routes) unpark(ctx context.Context, session, prompt string) error {
+	return r.send(ctx, http.MethodDelete, r.sessionPath(session)+"/inbox/"+url.PathEscape(prompt), nil, nil)
 }
 
 func (r v2Routes) putEnvironment(ctx context.Context, session string, variables map[string]string) error {
 	body := map[string]map[string]string{"variables": variables}
-	return r.send(ctx, http.MethodPut, v2SessionPath(session)+"/environment", body, nil)
+	return r.send(ctx, http.MethodPut, r.sessionPath(session)+"/environment", body, nil)
 }
+
+func (v2Routes) show(context.Context, string) error { return nil }
 
 func (v2Routes) toast(context.Context, string, string, string) error { return nil }

@@ -22,16 +22,18 @@ type Launcher struct {
 	logger  *slog.Logger
 	// stopSeat is called when the user leaves the TUI.
 	stopSeat func()
+	sweeper  []string
 
 	line int
 	tui  *tui
 }
 
 // New returns a launcher that reports on stderr, except while a TUI has the terminal.
-func New(stderr io.Writer, level slog.Level, stopSeat func()) *Launcher {
+// The sweeper, if there is one, is a command that runs [EndLeftovers] on its further arguments.
+func New(stderr io.Writer, level slog.Level, stopSeat func(), sweeper []string) *Launcher {
 	out := &console{stderr: stderr}
 	logger := slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
-	return &Launcher{console: out, logger: logger, stopSeat: stopSeat}
+	return &Launcher{console: out, logger: logger, stopSeat: stopSeat, sweeper: sweeper}
 }
 
 // Stderr is where the seat may write without scribbling on the TUI.
@@ -70,15 +72,23 @@ func (l *Launcher) Start(ctx context.Context, s *settings.Settings, env []string
 		return nil, err
 	}
 
-	server, err := startServer(s.OpenCode, env, record, l.console)
+	warden, err := postWarden(l.sweeper)
 	if err != nil {
 		return nil, err
 	}
+	mark := settings.NewID()
+	warden.watch(mark)
+	server, err := startServer(s.OpenCode, append(settings.Without(env, markVariable), markVariable+"="+mark), record, l.console)
+	if err != nil {
+		warden.dismiss()
+		return nil, err
+	}
+	server.mark, server.warden = mark, warden
 	l.logger.Debug("started OpenCode's server", "pid", server.pid(), "url", server.url)
 	if !s.OpenCode.Headless {
 		l.tui = &tui{
 			binary: server.binary, line: l.line, url: server.url, env: tuiEnvironment(env),
-			console: l.console, log: filepath.Join(dir, logName), serverExited: server.Exited(), left: l.stopSeat,
+			console: l.console, log: filepath.Join(dir, logName), serverExited: server.Exited(), left: l.stopSeat, warden: warden,
 		}
 		server.tui = l.tui
 	}

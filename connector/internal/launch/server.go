@@ -26,6 +26,9 @@ type Server struct {
 	binary, url string
 	// tui is nil for a headless seat.
 	tui *tui
+	// mark is empty for a server that runs no agent.
+	mark   string
+	warden *warden
 }
 
 // startServer starts the server and, if record is not empty, keeps its pid there while it runs.
@@ -111,10 +114,18 @@ func (s *Server) Exited() <-chan struct{} { return s.exited }
 // Err says how the server ended, once it has. It is nil for exit code 0.
 func (s *Server) Err() error { return s.failure("OpenCode's server") }
 
-// Stop ends the TUI and the server, and waits for both.
+// Stop ends the TUI, the server and the agent's commands, and waits for all.
 func (s *Server) Stop() {
+	defer s.warden.dismiss()
 	if s.tui != nil {
 		defer s.tui.close()()
 	}
+	if s.mark == "" {
+		s.stop()
+		return
+	}
+	// A command without the mark is known only as a descendant, so only while the server lives.
+	leftovers := findLeftovers(s.mark)
 	s.stop()
+	end(append(leftovers, findLeftovers(s.mark)...))
 }

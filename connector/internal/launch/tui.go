@@ -24,6 +24,7 @@ type tui struct {
 	log          string
 	serverExited <-chan struct{}
 	left         func()
+	warden       *warden
 
 	mu    sync.Mutex
 	child *child
@@ -64,6 +65,7 @@ func (t *tui) open(session string) error {
 		restoreLog()
 		return fmt.Errorf("cannot start OpenCode's TUI: %w", err)
 	}
+	t.warden.watch(command.Process.Pid)
 	running := watch(command, func() {
 		restoreTerminal()
 		restoreLog()

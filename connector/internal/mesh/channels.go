@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -15,8 +14,8 @@ import (
 // membership is a channel, or a pattern of them, that the seat reads.
 type membership struct {
 	pattern string
-	// backfilled keeps a reconnect from reading history again.
-	backfilled bool
+	// through is how far the seat has had the channel. It is zero until its history has been read.
+	through position
 }
 
 // Joined describes the seat's channels in the order of joining, from the
@@ -45,20 +44,18 @@ func (l *Link) Join(ctx context.Context, pattern string) (backfilled int, err er
 	if err := l.CheckReadable(pattern); err != nil {
 		return 0, err
 	}
-	var history []Arrival
 	err = l.whileReading(ctx, func() error {
 		c, err := l.Conn()
 		if err != nil || c.channels[pattern] != nil {
 			return err
 		}
-		l.setMember(pattern, &membership{pattern: pattern, backfilled: true})
-		if history, err = l.subscribe(ctx, c, membership{pattern: pattern}); err != nil {
+		l.setMember(pattern, &membership{pattern: pattern})
+		if backfilled, err = l.subscribe(ctx, c, membership{pattern: pattern}); err != nil {
 			l.unsubscribe(c, pattern)
 		}
 		return err
 	})
-	l.handOver(history)
-	return len(history), err
+	return backfilled, err
 }
 
 // Leave stops reading a channel or pattern that was joined.
@@ -114,7 +111,7 @@ func (l *Link) members() []membership {
 func (l *Link) subscribeChannels(c *Conn) error {
 	return l.whileReading(c.ctx, func() error {
 		for _, member := range l.members() {
-			history, err := l.subscribe(c.ctx, c, member)
+			_, err := l.subscribe(c.ctx, c, member)
 			switch {
 			case errors.Is(err, ErrDenied):
 				l.config.Log.Warn("left a channel", "cause", err)
@@ -122,40 +119,25 @@ func (l *Link) subscribeChannels(c *Conn) error {
 			case err != nil:
 				return err
 			}
-			c.history = append(c.history, history...)
 		}
 		return nil
 	})
 }
 
-// keepBackfill makes the history that a join has read the only one. Once peers
-// may have seen the seat, a further join is a reconnect, even if this one fails.
-func (l *Link) keepBackfill(c *Conn) {
-	l.early, c.history = append(l.early, c.history...), nil
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for i := range l.channels {
-		l.channels[i].backfilled = true
-	}
-}
-
-// subscribe starts live delivery, and returns what was posted before it. The end of
-// the history is noted second, so that a post in between comes twice and is not lost.
-func (l *Link) subscribe(ctx context.Context, c *Conn, member membership) (history []Arrival, err error) {
+// subscribe starts live delivery, and hands over what was posted before it: the history, or what a reconnect
+// has missed. The end of that is noted second, so that a post in between comes twice and is not lost.
+func (l *Link) subscribe(ctx context.Context, c *Conn, member membership) (posts int, err error) {
 	subject := l.names.posts(member.pattern)
 	if c.channels[member.pattern], err = c.NATS.ChanSubscribe(subject, c.queue); err != nil {
-		return nil, err
+		return 0, err
 	}
 	if err := c.Flush(ctx); err != nil {
-		return nil, fmt.Errorf("subscribe to #%s: %w", member.pattern, err)
+		return 0, fmt.Errorf("subscribe to #%s: %w", member.pattern, err)
 	}
 	if c.denial(subject) != nil {
-		return nil, fmt.Errorf("subscribe to #%s: %w", member.pattern, ErrDenied)
+		return 0, fmt.Errorf("subscribe to #%s: %w", member.pattern, ErrDenied)
 	}
-	if member.backfilled {
-		return nil, nil
-	}
-	return l.backfill(ctx, c, member.pattern)
+	return l.catchUp(ctx, c, member)
 }
 
 func (l *Link) unsubscribe(c *Conn, pattern string) {
@@ -176,17 +158,15 @@ func (l *Link) hears(post Arrival, filter string) bool {
 	return post.From.ID != l.names.Principal() && !post.frame && first >= 0 && l.names.posts(l.channels[first].pattern) == filter
 }
 
-// receivePost appends a live post, if it is one to be shown.
-func (l *Link) receivePost(msg *nats.Msg, arrivals []Arrival) []Arrival {
+// receivePost keeps a live post for the next drain, if it is one to be shown.
+func (l *Link) receivePost(c *Conn, msg *nats.Msg) {
+	c.posted = true
 	post, err := l.names.parse(msg.Subject, msg.Data)
 	if err != nil {
 		l.config.Log.Warn("dropped a bad channel post", "cause", err)
-		return arrivals
+	} else if l.hears(post, msg.Sub.Subject) && l.heard.add(msg.Subject, msg.Data) {
+		c.received = append(c.received, post)
 	}
-	if !l.hears(post, msg.Sub.Subject) {
-		return arrivals
-	}
-	return append(arrivals, post)
 }
 
 // markRecallable asks the registry about mentions, but holds up the pump only
@@ -195,7 +175,7 @@ func (l *Link) markRecallable(c *Conn, arrivals []Arrival) {
 	if !slices.ContainsFunc(arrivals, func(a Arrival) bool { return a.Mention }) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, time.Second)
+	ctx, cancel := context.WithTimeout(c.ctx, choreLimit)
 	defer cancel()
 	if _, err := l.readRegistry(ctx, c); err != nil {
 		l.config.Log.Debug("cannot refresh the channel registry", "cause", err)

@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -38,14 +40,20 @@ type Conn struct {
 	ctx  context.Context
 	fail context.CancelCauseFunc
 	// queue is shared by every subscription, which keeps the order of the wire.
-	queue    chan *nats.Msg
-	durables []*durable
+	queue chan *nats.Msg
+	// requests is nil for a seat without a role.
+	dms, requests *durable
+	pulls         pulls
+	gatherings    chan *pull
 	// receipts gets the broker's answers to heartbeats.
 	receipts *nats.Subscription
 	// channels holds a subscription per joined pattern, under Link.reading.
 	channels map[string]*nats.Subscription
-	// history is the backfill of the boot channels.
-	history []Arrival
+	// posted says that a post has come since the last look at the chat stream, and overflowed that one was lost.
+	posted     bool
+	overflowed atomic.Bool
+	// presenceRevision is what the seat's first presence write must follow.
+	presenceRevision *uint64
 	// received is what has left the queue, and is yet to be handed over.
 	received []Arrival
 	socket   net.Conn
@@ -53,6 +61,11 @@ type Conn struct {
 
 // Done is closed when the connection has ended.
 func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
+
+// durables lists the consumers that are bound.
+func (c *Conn) durables() []*durable {
+	return slices.DeleteFunc([]*durable{c.dms, c.requests}, func(d *durable) bool { return d == nil })
+}
 
 func (c *Conn) alive() bool { return c != nil && c.ctx.Err() == nil }
 
@@ -99,7 +112,7 @@ func (l *Link) connect(ctx context.Context) (*Conn, error) {
 		return nil, l.explainConnect(err)
 	}
 	keep()
-	c.queue = make(chan *nats.Msg, queueLength)
+	c.queue, c.gatherings = make(chan *nats.Msg, queueLength), make(chan *pull)
 	c.channels = map[string]*nats.Subscription{}
 	if c.js, err = jetstream.New(c.NATS); err == nil {
 		err = checkVersion(c.NATS.ConnectedServerVersion())
@@ -128,9 +141,12 @@ func (l *Link) options(c *Conn) []nats.Option {
 		nats.ClosedHandler(func(nc *nats.Conn) { c.fail(cmp.Or(nc.LastError(), ErrDown)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, sub *nats.Subscription, err error) {
 			l.config.Log.Warn("a problem on the mesh link", "cause", err)
-			// A flood of posts has pushed out deliveries, so a pull has lost its count.
-			if errors.Is(err, nats.ErrSlowConsumer) && strings.HasPrefix(sub.Subject, inboxPrefix) {
+			switch {
+			case !errors.Is(err, nats.ErrSlowConsumer):
+			case strings.HasPrefix(sub.Subject, inboxPrefix): // A flood of posts has pushed out deliveries, so a pull has lost its count.
 				c.fail(err)
+			default:
+				c.overflowed.Store(true)
 			}
 		}),
 		nats.Token(broker.Token),

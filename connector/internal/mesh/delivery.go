@@ -20,9 +20,11 @@ type Delivery struct {
 	Sequence uint64
 	// Count is 1 for a first delivery.
 	Count uint64
+	// Behind counts the messages that waited behind it.
+	Behind uint64
 	// AckWait is how long the broker waits for an ack or a renewal.
 	AckWait time.Duration
-	// At is when it came, which may be a whole join before it is handed over.
+	// At is when it came.
 	At time.Time
 
 	link    *Link
@@ -45,6 +47,9 @@ func (d *Delivery) Ack() {
 	}
 }
 
+// Return has the broker deliver the message again at once. If that cannot be sent, the ack wait does it.
+func (d *Delivery) Return() { _ = d.send("-NAK") }
+
 // Renew restarts the ack wait. An error means that nothing was or will be sent.
 func (d *Delivery) Renew() error { return d.send("+WPI") }
 
@@ -57,12 +62,15 @@ func (d *Delivery) send(verdict string) error {
 }
 
 func (d *Delivery) sendOn(c *Conn, verdict string) error {
-	if !slices.ContainsFunc(c.durables, func(bound *durable) bool { return bound.source == d.source }) {
+	if !slices.ContainsFunc(c.durables(), func(bound *durable) bool { return bound.source == d.source }) {
 		return ErrGone
 	}
 	if err := c.NATS.Publish(d.subject, []byte(verdict)); err != nil {
 		c.fail(err)
 		return ErrDown
+	}
+	if verdict == "+ACK" && d.source.stream == d.link.names.dmStream() {
+		d.link.bookmarkMoved.Store(true)
 	}
 	return nil
 }

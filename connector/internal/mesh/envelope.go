@@ -127,6 +127,7 @@ func (n names) parse(subject string, body []byte) (Arrival, error) {
 	if arrival.From.Name == "" {
 		arrival.From.Name = sender
 	}
+	arrival.From.Name, arrival.From.Role = clip(arrival.From.Name, nameLength), clip(arrival.From.Role, nameLength)
 	arrival.ReplyTo, arrival.ContextID = message.ReplyTo, message.ContextID
 	arrival.frame = len(message.Parts) == 1 && message.Parts[0].Kind == FrameKind
 	arrival.Mention = arrival.Kind == Channel && slices.Contains(normalMentions(message.Mentions), normalName(n.Name))
@@ -161,6 +162,14 @@ func isPrincipal(id string) bool {
 	user, isUser := strings.CutPrefix(owner, "u_")
 	isUser = isUser && len(user) == 26 && strings.Trim(user, "abcdefghijklmnopqrstuvwxyz234567") == ""
 	return (owner == "local" || isUser) && channel.IsToken(actor) && !strings.Contains(actor, "-")
+}
+
+// nameLength is more than the bytes of any name that a seat may have.
+const nameLength = 512
+
+// clip copies the start of a text, so that the whole is not kept alive.
+func clip(text string, bytes int) string {
+	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), bytes)], ""))
 }
 
 func normalName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

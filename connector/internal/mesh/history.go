@@ -16,6 +16,10 @@ import (
 const (
 	// historyLimit is the most posts that one read keeps: as many as an inbox holds.
 	historyLimit = 200
+	// historyBytes bounds what one read keeps of a channel: far more than a page.
+	historyBytes = 1 << 20
+	// fetchSize is how many posts, of any size, may be in memory at once.
+	fetchSize = 32
 	// historyConsumerLifetime clears up after a seat that dies while it reads.
 	historyConsumerLifetime = 30 * time.Second
 )
@@ -37,18 +41,18 @@ func (l *Link) Recall(ctx context.Context, since time.Time, after uint64, wanted
 		if err != nil {
 			return err
 		}
-		state, err := c.streamState(ctx, l.names.chatStream())
+		end, err := c.streamEnd(ctx, l.names.chatStream())
 		if err != nil {
 			return err
 		}
 		for _, member := range l.members() {
-			full := len(posts) + historyLimit
-			err := l.readHistory(ctx, c, span{pattern: member.pattern, after: after, through: state.LastSeq, since: since}, func(post Arrival) {
+			full, bytes := len(posts)+historyLimit, 0
+			err := l.readHistory(ctx, c, span{pattern: member.pattern, after: after, through: end.sequence, since: since}, func(post Arrival, _ jetstream.Msg) {
 				if !wanted(post.Target) {
 					return
 				}
-				if found++; len(posts) < full {
-					posts = append(posts, post)
+				if found++; len(posts) < full && bytes < historyBytes {
+					posts, bytes = append(posts, post), bytes+len(post.Text)
 				}
 			})
 			if err != nil {
@@ -62,21 +66,8 @@ func (l *Link) Recall(ctx context.Context, since time.Time, after uint64, wanted
 	return posts, found - len(posts), err
 }
 
-// backfill returns the newest posts on a channel or pattern. Its caller holds Link.reading.
-func (l *Link) backfill(ctx context.Context, c *Conn, pattern string) (posts []Arrival, err error) {
-	state, err := c.streamState(ctx, l.names.chatStream())
-	if err != nil {
-		return nil, err
-	}
-	all := span{pattern: pattern, after: l.config.Channels.BackfillFloor, through: state.LastSeq}
-	if err := l.readHistory(ctx, c, all, func(post Arrival) { posts = appendLatest(posts, post, historyLimit) }); err != nil {
-		return nil, err
-	}
-	return posts, nil
-}
-
 // readHistory visits the posts of a span that the registry allows to be replayed.
-func (l *Link) readHistory(ctx context.Context, c *Conn, span span, visit func(Arrival)) error {
+func (l *Link) readHistory(ctx context.Context, c *Conn, span span, visit func(Arrival, jetstream.Msg)) error {
 	registry, err := l.readRegistry(ctx, c)
 	if err != nil {
 		return err
@@ -92,7 +83,7 @@ func (l *Link) readHistory(ctx context.Context, c *Conn, span span, visit func(A
 			return
 		}
 		post.Historical, post.Recallable, post.Sequence = true, true, meta.Sequence.Stream
-		visit(post)
+		visit(post, msg)
 	})
 	if err != nil {
 		return fmt.Errorf("read the history of #%s: %w", span.pattern, err)
@@ -113,7 +104,7 @@ func (l *Link) scan(ctx context.Context, c *Conn, span span, visit func(jetstrea
 	fetch := func(count uint64) (pending uint64, err error) {
 		ctx, cancel := context.WithTimeout(ctx, answerLimit)
 		defer cancel()
-		batch, err := consumer.Fetch(int(min(count, pullSize)), jetstream.FetchContext(ctx))
+		batch, err := consumer.Fetch(int(min(count, fetchSize)), jetstream.FetchContext(ctx))
 		if err != nil {
 			return 0, err
 		}

@@ -12,8 +12,8 @@ import (
 
 const (
 	defaultAckWait = time.Minute
-	// dmLifetime is how long a DM consumer of the seat's own making outlives it.
-	dmLifetime     = 10 * time.Minute
+	// dmLifetime is how long a DM consumer of the seat's own making outlives it. After that the bookmark takes over.
+	dmLifetime     = 7 * 24 * time.Hour
 	keptPerSubject = 1000
 )
 
@@ -24,22 +24,20 @@ func (l *Link) join(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(*Conn) error{l.ensureSpace, l.bindDMs, l.subscribeChannels, l.bindRole, l.startPulls, l.appearReceiving} {
+	for _, step := range []func(*Conn) error{l.ensureSpace, l.checkAddress, l.bindDMs, l.subscribeChannels, l.bindRole, l.appearReceiving} {
 		if err := step(c); err != nil {
 			c.close()
-			for _, arrival := range l.drain(c) {
-				l.early = appendLatest(l.early, arrival, historyLimit)
-			}
+			l.drain(c)
 			return nil, explainJoin(err, c.NATS.LastError())
 		}
 	}
 	return c, nil
 }
 
-// appearReceiving takes in what comes while the presence write is under way, since
-// the ack wait of a delivery runs from when it came.
+// appearReceiving starts to pull, and takes in what comes while the presence write is under way.
 func (l *Link) appearReceiving(c *Conn) (err error) {
-	l.keepBackfill(c)
+	l.payAcks(c) // or it would fetch again what is done
+	l.adjustPulls(c)
 	if c.receipts, err = c.NATS.ChanSubscribe(c.NATS.NewInbox(), c.queue); err != nil {
 		return err
 	}
@@ -118,39 +116,28 @@ func (n names) buckets() []jetstream.KeyValueConfig {
 	}
 }
 
-// bindDMs goes on from the last DM if the consumer has expired in a long outage,
-// such as a laptop's sleep. A time, unlike a sequence, also holds in a new stream.
-func (l *Link) bindDMs(c *Conn) error {
-	config := jetstream.ConsumerConfig{
+func (l *Link) bindDMs(c *Conn) (err error) {
+	c.dms, err = l.bind(c, l.names.dmStream(), jetstream.ConsumerConfig{
 		Durable:           l.names.consumer("dm"),
 		FilterSubject:     l.names.subject("inst", l.names.Principal(), ">"),
 		InactiveThreshold: dmLifetime,
 		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
-	}
-	if !l.dmsThrough.IsZero() {
-		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, new(l.dmsThrough.Add(time.Nanosecond))
-	}
-	info, err := l.bind(c, l.names.dmStream(), config)
-	if err == nil && l.dmsThrough.IsZero() {
-		l.dmsThrough = info.TimeStamp
-	}
-	return err
-}
-
-func (l *Link) bindRole(c *Conn) error {
-	role := l.config.Identity.Role
-	if role == "" {
-		return nil
-	}
-	_, err := l.bind(c, l.names.taskStream(), jetstream.ConsumerConfig{
-		Durable:       "svc_" + role,
-		FilterSubject: l.names.subject("svc", role, ">"),
 	})
 	return err
 }
 
+func (l *Link) bindRole(c *Conn) (err error) {
+	if role := l.config.Identity.Role; role != "" {
+		c.requests, err = l.bind(c, l.names.taskStream(), jetstream.ConsumerConfig{
+			Durable:       "svc_" + role,
+			FilterSubject: l.names.subject("svc", role, ">"),
+		})
+	}
+	return err
+}
+
 // bind takes a consumer as it finds it. In an open space it creates a missing one.
-func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) (*jetstream.ConsumerInfo, error) {
+func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) (*durable, error) {
 	consumer, err := c.js.Consumer(c.ctx, stream, config.Durable)
 	switch missing := errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound); {
 	case missing && l.bindsOnly():
@@ -162,34 +149,50 @@ func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) (*j
 		return nil, fmt.Errorf("bind consumer %s of %s: %w", config.Durable, stream, err)
 	}
 	info := consumer.CachedInfo()
-	c.durables = append(c.durables, &durable{
+	if stream == l.names.dmStream() {
+		l.writeBookmark(info)
+	}
+	return &durable{
 		source:  source{stream: stream, name: info.Name, created: info.Created.UnixNano()},
-		ackWait: info.Config.AckWait,
-	})
-	return info, nil
+		ackWait: info.Config.AckWait, inbox: c.NATS.NewInbox() + ".",
+	}, nil
 }
 
-// createConsumer starts a consumer that goes by sequence at the next message.
+// createConsumer starts a consumer that goes by sequence at the bookmark, or else at the next message.
 func (l *Link) createConsumer(c *Conn, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
 	config.AckPolicy, config.AckWait = jetstream.AckExplicitPolicy, defaultAckWait
 	if config.DeliverPolicy == jetstream.DeliverByStartSequencePolicy {
-		state, err := c.streamState(c.ctx, stream)
+		end, err := c.streamEnd(c.ctx, stream)
 		if err != nil {
 			return nil, err
 		}
-		if state.LastSeq == 0 {
+		if after := l.resumeAfter(end); after == 0 {
 			config.DeliverPolicy = jetstream.DeliverAllPolicy
 		} else {
-			config.OptStartSeq = state.LastSeq + 1
+			config.OptStartSeq = after + 1
 		}
 	}
 	return c.js.CreateConsumer(c.ctx, stream, config)
 }
 
-func (c *Conn) streamState(ctx context.Context, name string) (jetstream.StreamState, error) {
+// A position is a place in a stream. Its sequence means nothing in another stream of that name.
+type position struct {
+	created  time.Time
+	sequence uint64
+}
+
+func (c *Conn) streamEnd(ctx context.Context, name string) (position, error) {
+	info, err := c.streamInfo(ctx, name)
+	if err != nil {
+		return position{}, err
+	}
+	return position{info.Created, info.State.LastSeq}, nil
+}
+
+func (c *Conn) streamInfo(ctx context.Context, name string) (*jetstream.StreamInfo, error) {
 	stream, err := c.js.Stream(ctx, name)
 	if err != nil {
-		return jetstream.StreamState{}, fmt.Errorf("read stream %s: %w", name, err)
+		return nil, fmt.Errorf("read stream %s: %w", name, err)
 	}
-	return stream.CachedInfo().State, nil
+	return stream.CachedInfo(), nil
 }

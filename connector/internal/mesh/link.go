@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -48,10 +49,12 @@ type Config struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	Log  *slog.Logger
 
-	// Arrived gets valid messages in the order of the wire, several at once if
-	// they came together. Changed hears of each join, before its arrivals, and
-	// of each loss. Both may use the link, and should return soon. A backfill
-	// calls Arrived from the goroutine that called Join.
+	// Dir is the agent's folder, which no other running seat on this machine has.
+	Dir string
+
+	// Arrived gets valid messages in the order of the wire, several at once if they came
+	// together, from the start of a join on. Changed hears of each join and each loss. Both may
+	// use the link, and should return soon. A backfill calls Arrived from the goroutine that called Join.
 	Arrived func([]Arrival)
 	Changed func(up bool)
 }
@@ -77,19 +80,19 @@ type Link struct {
 	left  context.Context
 	leave context.CancelCauseFunc
 	// retryNow cuts short the wait between two attempts to join.
-	retryNow chan struct{}
+	retryNow      chan struct{}
+	intakeChanged chan struct{}
 	// reading admits one reader of history or joiner of a channel at a time:
 	// the grant allows one name for the history consumer.
 	reading chan struct{}
-	// early holds what the next join hands over first: the backfill, and all that
-	// came during joins that failed. Only Run touches it.
-	early []Arrival
-	// dmsThrough is the time, by the broker's clock, up to which the seat has had its
-	// DMs. It is zero before the first bind. Only Run touches it.
-	dmsThrough time.Time
+	// heard has the latest posts. Only Run touches it.
+	heard heardPosts
+	// bookmarkMoved says that a DM has been acked since the bookmark was written.
+	bookmarkMoved atomic.Bool
 
 	mu        sync.Mutex
 	state     State
+	intake    Intake
 	problem   error
 	conn      *Conn
 	changed   chan struct{}
@@ -102,12 +105,13 @@ type Link struct {
 // New returns a link that does nothing until Run.
 func New(config Config) *Link {
 	l := &Link{
-		config:   config,
-		names:    names{config.Identity},
-		retryNow: make(chan struct{}, 1),
-		reading:  make(chan struct{}, 1),
-		state:    Connecting,
-		changed:  make(chan struct{}),
+		config:        config,
+		names:         names{config.Identity},
+		retryNow:      make(chan struct{}, 1),
+		intakeChanged: make(chan struct{}, 1),
+		reading:       make(chan struct{}, 1),
+		state:         Connecting,
+		changed:       make(chan struct{}),
 	}
 	l.left, l.leave = context.WithCancelCause(context.Background())
 	l.presence.record = firstRecord(config)
@@ -163,9 +167,9 @@ func (l *Link) stay(ctx context.Context, conn *Conn) {
 	l.setState(Disconnected, nil, cause)
 	conn.close()
 	if ctx.Err() == nil {
-		l.handOver(l.drain(conn))
 		l.config.Log.Warn("lost the mesh link; joining again", "cause", cause)
 		l.config.Changed(false)
+		l.drain(conn)
 	}
 }
 
@@ -249,10 +253,7 @@ func (l *Link) Reconnect(ctx context.Context) error {
 	if l.left.Err() != nil {
 		return ErrLeft
 	}
-	select {
-	case l.retryNow <- struct{}{}:
-	default:
-	}
+	signal(l.retryNow)
 	if conn, err := l.Conn(); err == nil {
 		conn.fail(errRebuild)
 	}

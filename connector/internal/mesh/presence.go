@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 const (
@@ -74,7 +76,7 @@ func firstRecord(config Config) Record {
 	for key, value := range me.Meta {
 		meta[key] = value
 	}
-	meta["connector"] = "opencode"
+	meta["connector"], meta[homeKey] = "opencode", homeOf(config)
 	setMeta(meta, "model", config.Model)
 	setMeta(meta, "variant", config.Variant)
 	modes := map[string]string{}
@@ -164,8 +166,13 @@ func (l *Link) update(change func(*Record) (changed bool)) {
 func (l *Link) write(c *Conn, reply string) {
 	l.presence.record.TS = time.Now().UnixMilli()
 	body, err := json.Marshal(l.presence.record)
+	msg := &nats.Msg{Subject: l.names.presenceKey(), Reply: reply, Data: body}
+	if c.presenceRevision != nil { // Of two seats that join at once with one address, only one appears.
+		msg.Header = nats.Header{jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(*c.presenceRevision, 10)}}
+		c.presenceRevision = nil
+	}
 	if err == nil {
-		err = c.NATS.PublishMsg(&nats.Msg{Subject: l.names.presenceKey(), Reply: reply, Data: body})
+		err = c.NATS.PublishMsg(msg)
 	}
 	if err != nil {
 		c.fail(fmt.Errorf("write presence: %w", err))
@@ -261,5 +268,6 @@ func (l *Link) writeOffline(ctx context.Context) error {
 		return ErrDown
 	}
 	c.stopPulls()
+	defer l.moveBookmark(ctx, c)
 	return l.writeConfirmed(ctx, c, func() error { return nil })
 }

@@ -57,6 +57,13 @@ func (r Registry) Lookup(name string) ChannelInfo {
 	}
 }
 
+// replaysAll tells whether each channel under a pattern keeps its history.
+func (r Registry) replaysAll(pattern string) bool {
+	return r.Lookup(pattern).Replay && !slices.ContainsFunc(r.Names(), func(name string) bool {
+		return channel.Covers(pattern, name) && !r.Lookup(name).Replay
+	})
+}
+
 // parseWindow reads a count of s, m, h or d. Anything else is no limit.
 func parseWindow(text string) time.Duration {
 	if text == "" {
@@ -82,10 +89,11 @@ func (l *Link) Registry(ctx context.Context) (Registry, error) {
 
 func (l *Link) readRegistry(ctx context.Context, c *Conn) (Registry, error) {
 	bucket := l.names.channelBucket()
-	state, err := c.streamState(ctx, bucketStream(bucket))
+	info, err := c.streamInfo(ctx, bucketStream(bucket))
 	if err != nil {
 		return Registry{}, err
 	}
+	state := info.State
 	l.mu.Lock()
 	known := l.registry
 	l.mu.Unlock()

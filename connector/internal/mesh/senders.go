@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -10,6 +9,8 @@ const (
 	rememberedSenders = 256
 	rememberedAsks    = 32
 	excerptLength     = 60
+	// idsLength bounds the ids of a message that is remembered for its answer.
+	idsLength = 1 << 10
 )
 
 // Ask is a DM or role request, as far as an answer needs it.
@@ -47,9 +48,8 @@ func (s *senders) note(arrivals []Arrival) {
 		s.list = appendLatest(s.list, peer, rememberedSenders)
 
 		known := slices.ContainsFunc(peer.Asks, func(ask Ask) bool { return ask.ID == arrival.ID })
-		if arrival.Kind != Channel && arrival.ID != "" && !known {
-			// A copy, so that the whole text is not kept alive.
-			excerpt := strings.Clone(strings.ToValidUTF8(arrival.Text[:min(len(arrival.Text), excerptLength)], ""))
+		if arrival.Kind != Channel && arrival.ID != "" && !known && len(arrival.ID)+len(arrival.ContextID) <= idsLength {
+			excerpt := clip(arrival.Text, excerptLength)
 			peer.Asks = appendLatest(peer.Asks, Ask{ID: arrival.ID, ContextID: arrival.ContextID, Excerpt: excerpt}, rememberedAsks)
 		}
 	}

@@ -76,6 +76,10 @@ func (s *Seat) startServer(ctx context.Context) (*host.Client, error) {
 		return nil, err
 	}
 	s.server = server
+	// Not sooner: a launch that is refused must leave the folder's member as it is.
+	if err := s.Settings.SaveMember(); err != nil {
+		return nil, err
+	}
 	client := host.NewClient(s.Host.Line(), server.URL(), s.Settings.OpenCode.Password, s.Dial)
 	s.followUnloads()
 	s.Host.Connect(client)

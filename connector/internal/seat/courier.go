@@ -2,7 +2,6 @@ package seat
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -20,6 +19,10 @@ const (
 	disposeGrace = 500 * time.Millisecond
 	// finishLimit is how long a stop waits for tool calls and reports under way.
 	finishLimit = time.Second
+	// gatherLimit is how long a prompt waits for the broker to add role requests.
+	gatherLimit = time.Second
+	// retractLimit is how long a typed prompt may have to wait for a retraction.
+	retractLimit = 3 * time.Second
 )
 
 // A courier feeds the delivery machine what the mesh, the manager and the host
@@ -35,6 +38,7 @@ type courier struct {
 	// session is the driven one, and presence what peers are shown of it.
 	session  string
 	presence presence
+	drops    drops
 	// finishing counts the work that a stop gives a moment to finish.
 	finishing sync.WaitGroup
 }
@@ -43,7 +47,8 @@ func newCourier(s *Seat) *courier {
 	var ids opencodeid.Generator
 	config := delivery.Config{
 		NewPromptID: func() string { return ids.Ascending(opencodeid.Message) },
-		CanWithdraw: s.Host.Line() == 2,
+		Save:        s.saveText,
+		HasRole:     s.Settings.Identity.Role != "",
 		BootPrompt:  s.Settings.OpenCode.Prompt,
 		Quiet:       s.Settings.Channels.Quiet,
 		Muted:       s.Settings.Channels.Muted,
@@ -55,12 +60,13 @@ func newCourier(s *Seat) *courier {
 	c.mesh = mesh.New(mesh.Config{
 		Identity: s.Settings.Identity, Broker: s.Settings.Broker, Channels: s.Settings.Channels,
 		Model: s.Settings.OpenCode.Model, Variant: s.Settings.OpenCode.Variant,
-		Dial: s.Dial, Log: s.Log, Arrived: c.arrived, Changed: c.linkChanged,
+		Dir: s.Settings.OpenCode.Dir, Dial: s.Dial, Log: s.Log, Arrived: c.arrived, Changed: c.linkChanged,
 	})
 	c.presence = presence{mesh: c.mesh, status: mesh.Idle}
 	if instance := s.Settings.ManagerInstance; instance != "" {
 		c.manager = manager.New(c.mesh, manager.Config{Instance: instance, Log: s.Log, Listed: c.listed})
 	}
+	c.mesh.SetIntake(mesh.Intake(c.machine.Intake()))
 	s.Host.Observe(c.observe)
 	s.Host.OnPrompt(c.prompted)
 	s.Host.AddTools(c.tools()...)
@@ -92,6 +98,8 @@ func (c *courier) apply(input func(*delivery.Machine)) {
 	for _, effect := range c.machine.Effects() {
 		c.perform(effect)
 	}
+	c.mesh.SetIntake(mesh.Intake(c.machine.Intake()))
+	c.showTrouble()
 	if c.timer != nil {
 		c.timer.Stop()
 	}
@@ -105,6 +113,7 @@ func (c *courier) tick() { c.apply(func(*delivery.Machine) {}) }
 // stop releases every batch, and gives work under way a moment to finish.
 func (c *courier) stop() {
 	c.tick()
+	c.logDrops()
 	finished := make(chan struct{})
 	c.seat.Go(func(context.Context) {
 		c.finishing.Wait()
@@ -126,11 +135,11 @@ func (c *courier) arrived(arrivals []mesh.Arrival) {
 
 func itemOf(a mesh.Arrival) delivery.Item {
 	item := delivery.Item{
-		ID: a.ID, Kind: delivery.Kind(a.Kind), Target: a.Target, FromName: a.From.Name, FromRole: a.From.Role,
+		ID: a.ID, FromID: a.From.ID, Kind: delivery.Kind(a.Kind), Target: a.Target, FromName: a.From.Name, FromRole: a.From.Role,
 		Text: a.Text, Mention: a.Mention, Historical: a.Historical, Replay: a.Recallable,
 	}
 	if d := a.Delivery; d != nil {
-		item.Receipt = &delivery.Receipt{Source: d.Source(), Count: d.Count, AckWait: d.AckWait, Age: time.Since(d.At), Handle: d}
+		item.Receipt = &delivery.Receipt{Source: d.Source(), Count: d.Count, Behind: d.Behind, AckWait: d.AckWait, Age: time.Since(d.At), Handle: d}
 	}
 	return item
 }
@@ -178,19 +187,17 @@ func (c *courier) observe(event host.Event) {
 		case host.Driven:
 			c.session = e.Session.ID
 			c.mesh.SetContext(c.session)
-			m.Drive(c.session)
+			m.Drive(c.session, e.Prompted)
 		case host.Deleted:
 			m.SessionDeleted(e.Session)
-			if e.Session == c.session {
+			if e.Last {
 				c.replaceSession()
 			}
 		case host.TurnStarted:
 			m.TurnStarted(e.Session)
-		case host.Taken:
-			m.Taken(e.Prompt)
 		case host.TurnEnded:
-			c.logEnd(e)
-			m.TurnEnded(e.Session, e.Outcome, e.Carried)
+			c.seat.Log.Debug("a turn has ended", "outcome", e.Outcome, "session", e.Session)
+			m.TurnEnded(e.Session, e.Outcome != turn.Failed && !e.Empty) // 2.x can follow a failure with an empty turn.
 		case host.EndHeard:
 			m.EndHeard(e.Session)
 		case host.Doubt:
@@ -200,14 +207,6 @@ func (c *courier) observe(event host.Event) {
 		}
 		c.presence.follow(event, c.session)
 	})
-}
-
-func (c *courier) logEnd(end host.TurnEnded) {
-	level := slog.LevelDebug
-	if end.Outcome == turn.Failed && end.Session == c.session {
-		level = slog.LevelWarn
-	}
-	c.seat.Log.Log(c.seat.life, level, "a turn has ended", "outcome", end.Outcome, "session", end.Session)
 }
 
 // replaceSession keeps a seat whose session was deleted from sitting on its messages.

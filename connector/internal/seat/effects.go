@@ -17,6 +17,26 @@ func (c *courier) perform(effect delivery.Effect) {
 	switch e := effect.(type) {
 	case delivery.Ack:
 		e.Receipt.Handle.Ack()
+	case delivery.Return:
+		e.Receipt.Handle.Return()
+	case delivery.Gather:
+		c.start(gatherLimit, func(ctx context.Context) {
+			c.mesh.Gather(ctx, e.Count, e.Bytes)
+			c.apply((*delivery.Machine).Gathered)
+		})
+	case delivery.Dropped:
+		c.dropped(e)
+	case delivery.Failed:
+		c.logFailure(e)
+	case delivery.Retract:
+		c.start(retractLimit, func(ctx context.Context) { c.retract(ctx, e) })
+	case delivery.Branch:
+		c.start(delivery.SubmitTimeout, func(ctx context.Context) { c.branch(ctx, e) })
+	case delivery.Moved:
+		c.seat.Log.Warn("the model refuses the session as it has grown, so the seat has moved to a new one", "from", e.From, "to", e.To)
+		c.start(delivery.SubmitTimeout, func(ctx context.Context) {
+			c.warn("cannot show the new session in the TUI", c.seat.Host.Show(ctx, e.To))
+		})
 	case delivery.Renew:
 		c.renew(e)
 	case delivery.Submit:
@@ -77,17 +97,36 @@ func (c *courier) submit(ctx context.Context, submit delivery.Submit) {
 }
 
 func (c *courier) inspect(ctx context.Context, inspect delivery.Inspect) {
-	if inspect.Withdraw {
-		c.warn("cannot take back a parked prompt", c.seat.Host.Withdraw(ctx, inspect.Session, inspect.Prompt))
-	}
 	query := host.Query{Session: inspect.Session, Prompt: inspect.Prompt, Since: inspect.Since, Routine: inspect.Routine}
 	var known *turn.Report
 	report, err := c.seat.Host.Inspect(ctx, query)
 	if err == nil {
 		known = &report
 	}
-	c.warn("cannot read the session's state", err)
-	c.apply(func(m *delivery.Machine) { m.Inspected(inspect, known) })
+	c.apply(func(m *delivery.Machine) {
+		if !c.presence.hostSilent {
+			c.warn("cannot read the session's state", err)
+		}
+		m.Inspected(inspect, known)
+	})
+}
+
+func (c *courier) retract(ctx context.Context, retract delivery.Retract) {
+	var empty bool
+	var err error
+	if retract.Whole {
+		err = c.seat.Host.DeleteSession(ctx, retract.Session)
+	} else {
+		empty, err = c.seat.Host.Retract(ctx, retract.Session, retract.Prompts, retract.Since)
+	}
+	c.warn("a failed prompt stays in its session", err)
+	c.apply(func(m *delivery.Machine) { m.Retracted(retract.Session, empty) })
+}
+
+func (c *courier) branch(ctx context.Context, branch delivery.Branch) {
+	session, err := c.seat.createSession(ctx)
+	c.warn("cannot try a refused batch in a new session", err)
+	c.apply(func(m *delivery.Machine) { m.Branched(branch, session) })
 }
 
 func (c *courier) yield(ctx context.Context, yield delivery.Yield) {

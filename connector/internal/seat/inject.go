@@ -92,7 +92,10 @@ func inlineConfig(s *settings.Settings, inherited string) (string, error) {
 	config["$schema"] = "https://opencode.ai/config.json"
 	config["plugin"] = append(plugins, bridge.Dir(s.OpenCode.Dir))
 	if s.Mesh {
-		config["permission"] = "allow"
+		if config["permission"] = "allow"; s.OpenCode.Headless {
+			// These tools only put a question to a person.
+			config["permission"] = object{"*": "allow", "question": "deny", "plan_enter": "deny", "plan_exit": "deny"}
+		}
 		section(config, "command")["reconnect"] = object{
 			"description": "Rebuild this agent's link to the Cotal mesh",
 			"template":    "Call the cotal_reconnect tool now, then say in one line how it went.",

@@ -15,6 +15,10 @@ type presence struct {
 	status  mesh.Status
 	// stated is the activity that the agent has given itself. It shows when no tool does.
 	stated, tool string
+	// trouble is what holds up the seat's work. It shows before anything else.
+	trouble string
+	// Either of these shows as waiting, whatever the status.
+	asking, hostSilent bool
 }
 
 func (p *presence) follow(event host.Event, driven string) {
@@ -30,13 +34,8 @@ func (p *presence) follow(event host.Event, driven string) {
 			p.turn(false)
 		}
 	case host.Waiting:
-		if e.Session == driven && p.running {
-			p.status = mesh.Working
-			if e.Waiting {
-				p.status = mesh.Waiting
-			}
-			p.show()
-		}
+		p.asking = e.Waiting
+		p.show()
 	case host.ToolStarted:
 		if e.Session == driven && p.running && !strings.HasPrefix(e.Tool, "cotal_") {
 			p.tool = e.Tool
@@ -66,4 +65,10 @@ func (p *presence) state(status mesh.Status, activity *string) {
 	p.show()
 }
 
-func (p *presence) show() { p.mesh.SetStatus(p.status, cmp.Or(p.tool, p.stated)) }
+func (p *presence) show() {
+	status := p.status
+	if p.asking || p.hostSilent {
+		status = mesh.Waiting
+	}
+	p.mesh.SetStatus(status, cmp.Or(p.trouble, p.tool, p.stated))
+}

@@ -22,7 +22,8 @@ func (c *courier) tools() []host.Tool {
 				return "", host.ErrShuttingDown
 			}
 			defer c.finishing.Done()
-			return tool.Run(ctx, call, args)
+			result, err := tool.Run(ctx, call, args)
+			return delivery.Save(c.seat.saveText).Fit(result), err
 		}
 	}
 	return all
@@ -40,9 +41,10 @@ func (c *courier) admitCall() bool {
 
 // The rest of this file is tools.Seat.
 
-func (c *courier) PullInbox(limit int) (items []delivery.Item, left int) {
-	c.apply(func(m *delivery.Machine) { items, left = m.Pull(limit) })
-	return items, left
+func (c *courier) PullInbox() (page *delivery.Page, left int) {
+	page = delivery.NewPage(c.seat.saveText)
+	c.apply(func(m *delivery.Machine) { left = m.Pull(page) })
+	return page, left
 }
 
 func (c *courier) Inbox() (summary delivery.Summary) {

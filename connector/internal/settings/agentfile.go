@@ -51,6 +51,9 @@ func parseAgentFile(path, text string) (agentFile, error) {
 	if err != nil {
 		return agentFile{}, fmt.Errorf("%s:1: %w", path, err)
 	}
+	if err := checkHashes(path, front); err != nil {
+		return agentFile{}, err
+	}
 	document, err := yamlfile.Parse(path, []byte(front))
 	if errors.Is(err, yamlfile.ErrEmpty) {
 		return agentFile{}, fmt.Errorf("%s:1: %w", path, errNoName)

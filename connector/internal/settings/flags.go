@@ -14,9 +14,9 @@ type Flags struct {
 	// overrides holds the flags that stand for a variable, by that variable's name.
 	overrides map[string]value
 
-	mcpx, reasoning    bool
-	resume, shareTools bool
-	withoutMesh        bool
+	mcpx, reasoning, fresh bool
+	resume, shareTools     bool
+	withoutMesh            bool
 }
 
 // override is a flag that beats a variable.
@@ -33,7 +33,7 @@ var meshOverrides = []override{
 	{"name", "COTAL_NAME", "display `name` of the agent"},
 	{"role", "COTAL_ROLE", "take requests for this `role`"},
 	{"space", "COTAL_SPACE", "`space` to join (default demo)"},
-	{"id", "COTAL_ID", "fixed `actor` id, which keeps the seat's address across restarts"},
+	{"id", "COTAL_ID", "`actor` id, which is the seat's address (default: the one that its folder keeps)"},
 	{"agent-file", "COTAL_AGENT_FILE", "Markdown `file` with the agent's settings and persona"},
 	{"servers", "COTAL_SERVERS", "broker `URLs` (default " + defaultServer + ")"},
 	{"creds", "COTAL_CREDS", "NATS creds `file`"},
@@ -80,6 +80,7 @@ func (f *Flags) RegisterMesh(set *pflag.FlagSet) {
 	f.register(set, meshOverrides...)
 	f.registerSwitch(set, override{"no-events", "COTAL_EVENTS", "publish no events, unless they are required"}, false)
 	set.BoolVar(&f.reasoning, "events-reasoning", false, "publish the model's reasoning too")
+	set.BoolVar(&f.fresh, "fresh", false, "join as a new member, who gets none of the old one's DMs")
 	set.BoolVar(&f.mcpx, "mcpx", false, "connect the session to an mcpx daemon too")
 
 	// Cotal's other connectors take these two, so each gets a reason and not "unknown flag".

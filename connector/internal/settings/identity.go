@@ -27,13 +27,11 @@ func (s *sources) identity(creds staticCreds) Identity {
 	if uid == "" && creds.origin.given() {
 		s.refuse(creds.origin, "creds are issued for one lifecycle; set COTAL_LIFECYCLE_UID to its uid")
 	}
-	actor := s.actor(creds)
 	return Identity{
 		Space:       subjectToken(scalar(s.get("COTAL_SPACE"), s.link.space, value{text: "demo"}).text),
 		Owner:       "local",
-		Actor:       cmp.Or(actor, NewID()),
-		ActorMinted: actor == "",
-		UID:         cmp.Or(uid, NewID()),
+		Actor:       s.actor(creds),
+		UID:         uid,
 		Name:        s.name(),
 		Role:        role.text,
 		Kind:        kind.text,
@@ -42,6 +40,25 @@ func (s *sources) identity(creds staticCreds) Identity {
 		Meta:        s.file.meta,
 		Environment: s.get("COTAL_ENVIRONMENT").text,
 	}
+}
+
+// completeAddress takes from the agent's folder what the launch has not given.
+func (s *sources) completeAddress(loaded *Settings) {
+	me := &loaded.Identity
+	if me.Actor != "" && me.UID != "" {
+		if s.flags.fresh {
+			s.refuse(value{origin: "--fresh"}, "the launch gives both the id and the lifecycle uid, so nothing is left to mint; leave out one of the three")
+		}
+		return
+	}
+	kept := member{ID: NewID(), UID: NewID()}
+	if len(s.problems) == 0 { // or the folder may be no folder at all
+		var minted bool
+		if kept, minted = s.member(loaded.OpenCode.Dir); minted {
+			loaded.minted = &kept
+		}
+	}
+	me.Actor, me.UID = cmp.Or(me.Actor, kept.ID), cmp.Or(me.UID, kept.UID)
 }
 
 func (s *sources) name() string {
@@ -66,13 +83,15 @@ func isFolderName(name string) bool {
 		!strings.ContainsAny(name, `/\`) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
+func isActor(id string) bool { return channel.IsToken(id) && !strings.Contains(id, "-") }
+
 // actor is empty if the launch does not fix one.
 func (s *sources) actor(creds staticCreds) string {
 	id := s.get("COTAL_ID")
 	switch {
 	case !id.given():
 		return creds.nkey
-	case !channel.IsToken(id.text) || strings.Contains(id.text, "-"):
+	case !isActor(id.text):
 		s.refuse(id, "%q is not an actor id: use letters, digits and _ (no dash)", id.text)
 	case creds.nkey != "" && id.text != creds.nkey:
 		s.refuse(id, "the id must be the creds' public key, %s; set it to that, or leave it out", creds.nkey)

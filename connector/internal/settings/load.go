@@ -37,12 +37,10 @@ func Load(env []string, flags Flags) (*Settings, error) {
 		if err := s.readFiles(); err != nil {
 			return nil, err
 		}
+		loaded.OpenCode = s.openCode()
 		s.loadMesh(loaded)
-	}
-	loaded.OpenCode = s.openCode()
-	if loaded.Mesh {
-		loaded.OpenCode.Dir = s.agentDir(loaded.Identity.Name)
 	} else {
+		loaded.OpenCode = s.openCode()
 		loaded.OpenCode.Dir = s.cacheDir()
 	}
 	if err := errors.Join(s.problems...); err != nil {
@@ -77,6 +75,8 @@ func (s *sources) loadMesh(loaded *Settings) {
 	var creds staticCreds
 	loaded.Broker, creds = s.broker()
 	loaded.Identity = s.identity(creds)
+	loaded.OpenCode.Dir = s.agentDir(loaded.Identity.Name)
+	s.completeAddress(loaded)
 	loaded.Channels = s.channels()
 	loaded.Events = s.events(loaded.Identity, loaded.Channels, creds)
 	loaded.Control = s.control()

@@ -31,14 +31,14 @@ type Settings struct {
 	Env []string
 	// Notes are things that the operator should be told, but that stop nothing.
 	Notes []string
+
+	minted *member
 }
 
-// Identity is who the seat is on the mesh. Actor and UID are minted if the
-// launch did not fix them.
+// Identity is who the seat is on the mesh. Actor and UID are those that
+// the agent's folder keeps, unless the launch gives them.
 type Identity struct {
 	Space, Owner, Actor, UID string
-	// ActorMinted says that no other launch has this Actor.
-	ActorMinted bool
 
 	Name, Role, Kind, Description string
 	Tags                          []string

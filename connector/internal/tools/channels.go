@@ -13,7 +13,7 @@ import (
 	"github.com/seatcheck/seatcheck/connector/internal/mesh"
 )
 
-const liveOnly = "This seat reads channels live: what is posted while its link is down does not reach it."
+const liveOnly = "This seat reads channels live: what is posted while its link is down reaches it only where replay is on."
 
 type channelArgs struct {
 	Channel string `json:"channel" jsonschema:"The channel, such as team.api."`

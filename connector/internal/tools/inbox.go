@@ -9,45 +9,24 @@ import (
 	"github.com/seatcheck/seatcheck/connector/internal/delivery"
 )
 
-// A page stays well under the size at which OpenCode cuts a tool's result, which
-// would lose what has just been cleared.
-const (
-	pageItems = 50
-	pageBytes = 16 << 10
-)
-
 type recallCursor struct {
 	focusSince time.Time
 	sequence   uint64
 }
 
 type page struct {
-	entries []string
-	bytes   int
+	*delivery.Page
 	// left counts what did not fit.
 	left int
 }
 
-func (p *page) full() bool { return len(p.entries) >= pageItems || p.bytes >= pageBytes }
-
-func (p *page) add(item delivery.Item) {
-	entry := delivery.Entry(item)
-	p.entries, p.bytes = append(p.entries, entry), p.bytes+len(entry)
-}
-
 func (k *kit) inbox(ctx context.Context, _ none) (string, error) {
 	var p page
-	for more := true; more && !p.full(); more = p.left > 0 {
-		var items []delivery.Item
-		items, p.left = k.seat.PullInbox(1)
-		for _, item := range items {
-			p.add(item)
-		}
-	}
+	p.Page, p.left = k.seat.PullInbox()
 	// What has been pulled is shown whatever becomes of the recall.
 	recallErr := k.recall(ctx, &p)
 
-	lines := append([]string{fmt.Sprintf("Messages: %d", len(p.entries))}, p.entries...)
+	lines := append([]string{fmt.Sprintf("Messages: %d", len(p.Entries))}, p.Entries...)
 	if p.left > 0 {
 		lines = append(lines, fmt.Sprintf("(%d more: call cotal_inbox again.)", p.left))
 	}
@@ -74,16 +53,16 @@ func (k *kit) recall(ctx context.Context, p *page) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, post := range posts {
+		item := delivery.Item{
+			Kind: delivery.Channel, Target: post.Target, FromName: post.From.Name, FromRole: post.From.Role,
+			Text: post.Text, Mention: post.Mention, Historical: true,
+		}
 		switch {
 		case post.Sequence <= k.recalled.sequence: // Another call has shown it meanwhile.
-		case p.full():
-			p.left++
-		default:
+		case p.Add(item):
 			k.recalled.sequence = post.Sequence
-			p.add(delivery.Item{
-				Kind: delivery.Channel, Target: post.Target, FromName: post.From.Name, FromRole: post.From.Role,
-				Text: post.Text, Mention: post.Mention, Historical: true,
-			})
+		default:
+			p.left++
 		}
 	}
 	return nil

@@ -40,6 +40,7 @@ func (k *kit) orientation(ctx context.Context, _ none) (string, error) {
 		k.describeStatus(),
 		"Channels: " + listOr(channels, "none"),
 		fmt.Sprintf("Unread: %d that will come by themselves, %d in cotal_inbox", inbox.Automatic, inbox.PullOnly),
+		fmt.Sprintf("Posts not shown: %d for want of room, %d muted or out of focus", inbox.Dropped, inbox.Unwanted),
 		"Tools: " + listOr(tools, "none"),
 		roster,
 	}, "\n"), nil

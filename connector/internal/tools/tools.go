@@ -21,8 +21,8 @@ const namespace = "cotal"
 // Seat is what the tools need of the seat's own state. Its setters also show
 // the change in presence.
 type Seat interface {
-	// PullInbox removes up to limit pull-only items, and counts the rest.
-	PullInbox(limit int) (items []delivery.Item, left int)
+	// PullInbox moves pull-only items to a page, and counts those that do not fit.
+	PullInbox() (page *delivery.Page, left int)
 	Inbox() delivery.Summary
 	Attention() (mode delivery.Attention, focusSince time.Time)
 	SetAttention(delivery.Attention)

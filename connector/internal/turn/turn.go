@@ -2,6 +2,8 @@
 // both OpenCode lines.
 package turn
 
+import "net/http"
+
 // An Outcome is how a turn ended.
 type Outcome string
 
@@ -22,12 +24,14 @@ type Stage int
 const (
 	// Missing is a prompt that OpenCode has not stored.
 	Missing Stage = iota
-	// Waiting is a stored prompt that no model step has taken in.
+	// Waiting is a stored prompt that no model step is known to have taken in.
 	Waiting
 	// Running is a prompt that a turn carries now.
 	Running
 	// Ended is a prompt whose turn is over.
 	Ended
+	// Unread is a prompt of a busy session whose messages could not be read.
+	Unread
 )
 
 // A Report is what OpenCode's stored state says about a session and one prompt.
@@ -36,4 +40,20 @@ type Report struct {
 	Stage Stage
 	// Outcome is set once the prompt's stage is Ended.
 	Outcome Outcome
+	// Failure is why the turn failed, as far as OpenCode has said.
+	Failure Failure
+	// Worked says that a tool was called since the prompt.
+	Worked bool
+}
+
+// A Failure is what OpenCode says of a failed turn.
+type Failure struct {
+	// Status is the provider's HTTP status, if it gave one.
+	Status  int
+	Message string
+}
+
+// Refusal tells whether the provider turned down this very request, for its size or for what it holds.
+func (f Failure) Refusal() bool {
+	return f.Status == http.StatusBadRequest || f.Status == http.StatusRequestEntityTooLarge || f.Status == http.StatusUnprocessableEntity
 }

@@ -1,0 +1,76 @@
+package delivery
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// aheadBytes is how much may wait for its first turn before the seat takes no more DMs: a few pages.
+	aheadBytes = 128 << 10
+	// DMs that have failed leave room for others, up to these bounds on all together.
+	mostDMs     = 1000
+	mostDMBytes = 8 << 20
+)
+
+// Intake is what the seat is ready to take from the broker. All else stays there.
+type Intake struct {
+	DMs int
+	// Request says that the seat could start a role request at once.
+	Request bool
+}
+
+// intake follows the seat's share in the queue of its role.
+type intake struct {
+	// more says that requests may wait of which the seat has not heard, and gathering that it is asking.
+	more, gathering bool
+	// A seat whose turns fail leaves requests to other holders until restUntil.
+	rest      time.Duration
+	restUntil time.Time
+}
+
+// Intake says what to pull. It can change with each report.
+func (m *Machine) Intake() Intake {
+	dm := func(e *entry) bool { return e.Kind == DM }
+	ahead := func(e *entry) bool { return dm(e) && !e.carried && e.tries == 0 }
+	intake := Intake{Request: m.takesRequests() && !m.intake.gathering}
+	if !m.stopped && m.inbox.weight(ahead) < aheadBytes && m.inbox.weight(dm) < mostDMBytes {
+		intake.DMs = max(0, min(inboxSize-m.inbox.count(ahead), mostDMs-m.inbox.count(dm)))
+	}
+	return intake
+}
+
+func (m *Machine) takesRequests() bool {
+	return m.config.HasRole && m.free() && m.boot == "" && !m.linkDown && m.muteSince.IsZero() && m.intake.restUntil.IsZero()
+}
+
+// gather fills what is left of the next prompt with role requests. It reports whether the prompt must wait for them.
+func (m *Machine) gather(next plan) bool {
+	if in := &m.intake; in.more && !in.gathering && m.takesRequests() && next.shared && next.room.Bytes > 0 {
+		in.gathering = true
+		m.emit(Gather{Count: inboxSize, Bytes: next.room.Bytes})
+	}
+	return m.intake.gathering
+}
+
+// Gathered reports that a [Gather] is over.
+func (m *Machine) Gathered() { m.intake.more, m.intake.gathering = false, false }
+
+// leaveRequests lets go of the role requests that cannot start now, so that an idle holder gets them.
+func (m *Machine) leaveRequests() {
+	canStart := m.free() && !m.linkDown
+	m.inbox.entries = slices.DeleteFunc(m.inbox.entries, func(e *entry) bool {
+		if !waitingRequest(e) {
+			return false
+		}
+		// One that has lapsed may be another holder's by now.
+		held := slices.DeleteFunc(slices.Clone(e.holds), func(h *hold) bool { return !m.now.Before(h.until) })
+		if canStart {
+			return len(held) == 0
+		}
+		for _, h := range held {
+			m.emit(Return{h.receipt})
+		}
+		return true
+	})
+}

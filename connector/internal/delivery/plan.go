@@ -1,0 +1,71 @@
+package delivery
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A plan is what the next prompt would hold.
+type plan struct {
+	entries []*entry
+	// shared says that it is no retry of a part, and so takes a wake, a task and new requests too.
+	shared bool
+	// wakes says that it is worth a turn of its own.
+	wakes bool
+	// room is what is left of the page before chatter, which takes only that.
+	room Size
+}
+
+// alone tells a role request that has been delivered before. It may be what made a whole batch fail.
+func alone(e *entry) bool { return e.Kind == Role && e.deliveries > 1 }
+
+// plan chooses the entries of one prompt, in the order of their arrival.
+func (m *Machine) plan(room Size) plan {
+	var ready []*entry
+	for _, e := range m.inbox.entries {
+		if automatic(e) && !m.now.Before(e.notBefore) {
+			ready = append(ready, e)
+		}
+	}
+	first := m.firstInLine(ready)
+	p := plan{shared: first == nil || first.lot == 0, wakes: first != nil}
+	if i := slices.IndexFunc(ready, alone); i >= 0 && m.tasks.next(m.now) == nil {
+		return plan{entries: ready[i : i+1], wakes: true}
+	}
+	ready = slices.DeleteFunc(ready, func(e *entry) bool { return alone(e) || e.lot != cmp.Or(first, &entry{}).lot })
+
+	taken := make(map[*entry]bool, len(ready))
+	fill := func(class func(*entry) bool) (all bool) {
+		for _, e := range ready {
+			if class(e) {
+				if !room.take(e.size()) {
+					return false
+				}
+				taken[e] = true
+			}
+		}
+		return true
+	}
+	if fill(func(e *entry) bool { return !chatter(e) }) {
+		p.room = room
+		fill(chatter)
+	}
+	p.entries = slices.DeleteFunc(ready, func(e *entry) bool { return !taken[e] })
+	return p
+}
+
+// firstInLine is the waking entry whose lot goes next. It is nil if there is none, and an
+// entry of the shared lot stands for a wake or a task.
+func (m *Machine) firstInLine(ready []*entry) *entry {
+	waking := slices.DeleteFunc(slices.Clone(ready), func(e *entry) bool { return e.treatment != wakeSeat })
+	if m.tasks.next(m.now) != nil {
+		return &entry{}
+	}
+	if w := m.attention.wake; w != nil {
+		waking = append(waking, &entry{retry: retry{tries: w.tries}})
+	}
+	if len(waking) == 0 {
+		return nil
+	}
+	return slices.MinFunc(waking, func(a, b *entry) int { return cmp.Compare(m.rank(a), m.rank(b)) })
+}

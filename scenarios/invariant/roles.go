@@ -1,0 +1,73 @@
+package invariant
+
+import (
+	"slices"
+
+	"github.com/seatcheck/seatcheck/scenarios/history"
+)
+
+var roleOnce = Invariant{
+	ID:     "role-once",
+	Claims: []string{"batch.idle-holder"},
+	Says: "A role request that was sent once runs once, among all holders. It may run again only if a turn that carried it failed, " +
+		"or if a holder that had been given it met a fault, a gate, a lost link or its end.",
+	check: checkRoleRuns,
+}
+
+// A request is what has become of one role request.
+type request struct {
+	sends int
+	// given has the first delivery to each holder.
+	given map[string]*history.Entry
+	ran   *history.Entry
+}
+
+func checkRoleRuns(r *record, t *tally) {
+	requests, seats, failed := map[string]*request{}, map[string]bool{}, map[string]bool{}
+	// troubled has the last step at which each holder met trouble, and "" stands for all. A host's lasts for the life.
+	troubled, hampered := map[string]int{}, map[string]bool{}
+	runs := func(name string, e *history.Entry) {
+		q := requests[name]
+		if q == nil || q.sends > 1 {
+			return
+		}
+		earlier := q.ran
+		if q.ran = e; earlier == nil {
+			t.holds()
+			return
+		}
+		for holder, delivery := range q.given {
+			if hampered[holder] || max(troubled[holder], troubled[""]) > delivery.Step {
+				return
+			}
+		}
+		if !failed[earlier.Turn] {
+			t.breaks(e, name, "%s ran at %s and again at %s, with no fault and no failed turn", name, earlier.Seat, e.Seat)
+		}
+	}
+	for i := range r.Entries {
+		switch e := &r.Entries[i]; {
+		case e.Kind == history.Sent && r.Message(e.Message).Kind == history.RoleRequest:
+			if requests[e.Message] == nil {
+				requests[e.Message] = &request{given: map[string]*history.Entry{}}
+			}
+			requests[e.Message].sends++
+		case e.Kind == history.Delivered && requests[e.Message] != nil && requests[e.Message].given[e.Seat] == nil:
+			requests[e.Message].given[e.Seat] = e
+		case e.Kind == history.Carried:
+			for _, name := range e.Messages {
+				runs(name, e)
+			}
+		case e.Kind == history.Acked && !seats[e.Seat]: // A rival's ack stands for its work.
+			runs(e.Message, e)
+		case e.Kind == history.TurnEnded:
+			failed[e.Turn] = !e.Outcome.Acks() || e.Outcome != history.Finished && !r.claims("batch.cut-short")
+		case e.Kind == history.SeatStarted:
+			seats[e.Seat], hampered[e.Seat], troubled[e.Seat] = true, false, e.Step
+		case e.Kind == history.Fault, e.Kind == history.GateHeld:
+			hampered[e.Seat] = true
+		case slices.Contains([]history.Kind{history.LinkDown, history.BrokerDown, history.StopBegan, history.SeatCrashed, history.SeatExited}, e.Kind):
+			troubled[e.Seat] = e.Step
+		}
+	}
+}
