@@ -64,12 +64,8 @@ func seatCommand(flags func() settings.Flags) *cobra.Command {
 		if *verbose {
 			level = slog.LevelDebug
 		}
-		self, err := os.Executable()
-		if err != nil {
-			return err
-		}
 		return connector.Spawn(command.Context(), connector.Options{
-			Sweeper: []string{self, "sweep"},
+			Sweeper: []string{os.Args[0], "sweep"},
 			Env:     os.Environ(), Flags: flags(), Stdout: command.OutOrStdout(), Stderr: command.ErrOrStderr(), Level: level,
 		})
 	}

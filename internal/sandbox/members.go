@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/seatcheck/seatcheck/internal/proctree"
 )
 
 // Member is one live process of a program.
@@ -34,10 +36,7 @@ func (m Members) Signal(signal os.Signal) {
 
 func descendants(root int) Members {
 	var members Members
-	childrenOf := family()
-	for waiting := childrenOf(root); len(waiting) > 0; waiting = waiting[1:] {
-		pid := waiting[0]
-		waiting = append(waiting, childrenOf(pid)...)
+	for _, pid := range proctree.Descendants(root) {
 		member := &process.Process{Pid: int32(pid)}
 		if status, err := member.Status(); err == nil && !slices.Contains(status, process.Zombie) {
 			args, _ := member.CmdlineSlice()

@@ -33,5 +33,6 @@ func (s *Seat) Namesake() *Seat {
 // DropMailbox deletes the consumer of the seat's DMs, as its expiry does.
 func (s *Seat) DropMailbox() {
 	s.world.Record(history.Entry{Kind: history.Fault, Seat: s.Name, Detail: "the consumer of its DMs is deleted"})
+	s.makesItsConsumers = true
 	check(s.world.Broker.JetStream.DeleteConsumer(s.world.ctx, DMStream, s.consumer("dm")))
 }

@@ -29,6 +29,8 @@ type Seat struct {
 	lives        int
 	life         *life
 	hasConsumers atomic.Bool
+	// makesItsConsumers keeps the rig from making them first, under a short ack wait.
+	makesItsConsumers bool
 	// log is what it has printed in all of its lives.
 	log output
 }
@@ -91,7 +93,7 @@ func (s *Seat) Start() {
 	w := s.world
 	s.kill()                               // a seat that exited may have left its host behind
 	_, provisioned := s.Env["COTAL_CREDS"] // UseCreds has done that
-	if w.AckWait != StandardAckWait && w.Broker.Up() && !w.Broker.spec.Bare && !provisioned {
+	if w.AckWait != StandardAckWait && w.Broker.Up() && !w.Broker.spec.Bare && !provisioned && !s.makesItsConsumers {
 		s.Provision()
 	}
 	if s.Control {

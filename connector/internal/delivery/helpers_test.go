@@ -23,9 +23,10 @@ type bench struct {
 func newBench(config Config) *bench {
 	prompts := 0
 	config.NewPromptID = func() string { prompts++; return "msg_" + strconv.Itoa(prompts) }
+	config.Save = func(string) (string, error) { return "/saved", nil }
 	b := &bench{Machine: New(config), now: time.Unix(1e9, 0)}
 	b.do(func() {
-		b.Drive(testSession)
+		b.Drive(testSession, false)
 		b.Start(nil)
 	})
 	return b
@@ -64,8 +65,30 @@ func (b *bench) run(submit Submit) {
 	b.do(func() { b.TurnStarted(submit.Session) })
 }
 
+// end ends a submission's turn, and answers what the machine then asks of the host.
 func (b *bench) end(submit Submit, outcome turn.Outcome) {
-	b.do(func() { b.TurnEnded(submit.Session, outcome, []string{submit.Prompt}) })
+	b.endWith(submit, turn.Report{Outcome: outcome})
+}
+
+func (b *bench) endWith(submit Submit, report turn.Report) {
+	b.do(func() { b.TurnEnded(submit.Session, report.Outcome != turn.Failed) })
+	report.Stage = turn.Ended
+	for _, inspect := range taken[Inspect](b) {
+		b.do(func() { b.Inspected(inspect, &report) })
+	}
+	b.retract()
+}
+
+func (b *bench) retract() {
+	for _, retract := range taken[Retract](b) {
+		b.do(func() {
+			if retract.Whole {
+				b.SessionDeleted(retract.Session)
+				b.Drive(testSession, false)
+			}
+			b.Retracted(retract.Session, false)
+		})
+	}
 }
 
 // taken removes and returns the effects of one type.

@@ -71,6 +71,7 @@ func (e *entry) weight() int { return len(e.Text) + 2*len(e.ID) }
 
 func automatic(e *entry) bool      { return !e.carried && e.treatment != keepForPull }
 func pullable(e *entry) bool       { return e.treatment == keepForPull }
+func historical(e *entry) bool     { return e.Historical }
 func waitingPost(e *entry) bool    { return !e.carried && e.Kind == Channel }
 func chatter(e *entry) bool        { return waitingPost(e) && !e.Mention }
 func waitingRequest(e *entry) bool { return !e.carried && e.Kind == Role }
@@ -124,7 +125,7 @@ func (m *Machine) Arrive(item Item) {
 // evict drops the oldest posts of the least urgent class until the rest fit. It leaves
 // DMs and role requests alone: no more of those are taken than there is room for.
 func (m *Machine) evict() {
-	for _, class := range []func(*entry) bool{pullable, chatter, waitingPost} {
+	for _, class := range []func(*entry) bool{historical, pullable, chatter, waitingPost} {
 		for m.inbox.count(waitingPost) > inboxSize || m.inbox.weight(waitingPost) > postBytes {
 			i := slices.IndexFunc(m.inbox.entries, class)
 			if i < 0 {

@@ -85,66 +85,73 @@ func TestAnUnconfirmedRenewalDoesNotExtendTheHold(t *testing.T) {
 	}
 }
 
-func TestTheAckWaitRunsFromTheDelivery(t *testing.T) {
+func TestALapsedRequestIsNeverSubmitted(t *testing.T) {
 	for age, want := range map[time.Duration]int{testAckWait - 1: 1, testAckWait: 0} {
 		b, request := newBench(Config{}), durable(Role, "request")
 		request.Receipt.Age = age
 		b.arrive(request)
-		if got := len(taken[Renew](b)); got != want {
-			t.Errorf("a delivery of age %v: got %d renewals, want %d", age, got, want)
+		if got := len(taken[Submit](b)); got != want {
+			t.Errorf("a delivery of age %v: got %d submissions, want %d", age, got, want)
 		}
 	}
 }
 
-func TestABatchThatRunsAfterItWasGivenUpDoesNotRunAgain(t *testing.T) {
-	for outcome, acks := range map[turn.Outcome]int{turn.Finished: 2, turn.Failed: 0} {
-		b := newBench(Config{})
-		b.arrive(durable(DM, "dm"), durable(Role, "request"))
-		late := one[Submit](t, b)
-		b.do(func() { b.Answered(late, false) })
-		b.do(func() { b.Inspected(one[Inspect](t, b), &turn.Report{Stage: turn.Missing}) })
-		b.run(late)
-		b.end(late, outcome)
-		if got := len(taken[Ack](b)); got != acks {
-			t.Errorf("%s: got %d acks, want %d", outcome, got, acks)
-		}
-		b.arrive(durable(Role, "request"))
-		if rerun := len(taken[Submit](b)) > 0; rerun != (outcome == turn.Failed) {
-			t.Errorf("%s: run again = %v", outcome, rerun)
-		}
+func TestABusySeatReturnsARequestAndAsksForNoMore(t *testing.T) {
+	b := newBench(Config{HasRole: true})
+	if !b.Intake().Request {
+		t.Error("an idle seat takes no request")
+	}
+	b.do(func() { b.TurnStarted(testSession) })
+	b.arrive(durable(Role, "on its way"))
+	one[Return](t, b)
+	if b.Intake().Request {
+		t.Error("a busy seat takes requests")
+	}
+}
+
+func TestABatchThatIsRefusedInANewSessionTooStaysInTheOldOne(t *testing.T) {
+	refused := turn.Report{Outcome: turn.Failed, Failure: turn.Failure{Status: 400}}
+	b := newBench(Config{})
+	b.arrive(durable(DM, "dm"))
+	b.endWith(one[Submit](t, b), refused)
+	branch := one[Branch](t, b)
+	b.do(func() {
+		b.Drive("ses_2", false)
+		b.Branched(branch, "ses_2")
+	})
+	b.endWith(one[Submit](t, b), refused)
+	b.wait(firstRetryDelay)
+	again := one[Submit](t, b)
+	b.endWith(again, refused)
+	if none[Branch](t, b); again.Session != testSession {
+		t.Errorf("the retry went to %s", again.Session)
+	}
+}
+
+func TestWhatAFailedTurnHasPulledIsShownAgain(t *testing.T) {
+	b := newBench(Config{Quiet: []string{"team"}})
+	b.arrive(post("quiet", false), durable(DM, "dm"))
+	b.do(func() { b.Pull(NewPage(nil)) })
+	b.end(one[Submit](t, b), turn.Failed)
+	if got := b.Inbox().PullOnly; got != 1 {
+		t.Errorf("%d posts wait, want 1", got)
 	}
 }
 
 func TestAStrandedPromptRunsWithoutItsTextTwice(t *testing.T) {
-	strand := func(config Config) (*bench, Submit) {
-		b := newBench(config)
-		b.arrive(durable(DM, "dm"))
-		submit := one[Submit](t, b)
-		b.run(submit)
-		b.do(func() { b.TurnEnded(testSession, turn.Finished, []string{"msg_typed"}) })
-		inspect := one[Inspect](t, b)
-		b.do(func() { b.Inspected(inspect, &turn.Report{Stage: turn.Waiting}) })
-		none[Ack](t, b)
-		return b, submit
+	b := newBench(Config{})
+	b.arrive(durable(DM, "dm"))
+	b.run(one[Submit](t, b))
+	b.do(func() { b.TurnEnded(testSession, true) })
+	inspect := one[Inspect](t, b)
+	b.do(func() { b.Inspected(inspect, &turn.Report{Stage: turn.Waiting}) })
+	none[Ack](t, b)
+	nudged := one[Submit](t, b)
+	if strings.Contains(nudged.Text, "<dm>") {
+		t.Errorf("the nudge repeats the message: %s", nudged.Text)
 	}
-	t.Run("nudged", func(t *testing.T) {
-		b, _ := strand(Config{})
-		nudged := one[Submit](t, b)
-		if strings.Contains(nudged.Text, "<dm>") {
-			t.Errorf("the nudge repeats the message: %s", nudged.Text)
-		}
-		b.end(nudged, turn.Finished)
-		one[Ack](t, b)
-	})
-	t.Run("withdrawn", func(t *testing.T) {
-		b, first := strand(Config{CanWithdraw: true})
-		none[Submit](t, b)
-		withdrawal := one[Inspect](t, b)
-		b.do(func() { b.Inspected(withdrawal, &turn.Report{Stage: turn.Missing}) })
-		if again := one[Submit](t, b); !withdrawal.Withdraw || again.Text != first.Text || again.Prompt == first.Prompt {
-			t.Errorf("after %+v, got %+v; want the text of %+v under a new id", withdrawal, again, first)
-		}
-	})
+	b.end(nudged, turn.Finished)
+	one[Ack](t, b)
 }
 
 func TestAPromptThatWasGivenUpIsRefusedIfItComesAfterAll(t *testing.T) {
@@ -153,6 +160,7 @@ func TestAPromptThatWasGivenUpIsRefusedIfItComesAfterAll(t *testing.T) {
 	b.do(func() { b.Answered(late, false) })
 	inspect := one[Inspect](t, b)
 	b.do(func() { b.Inspected(inspect, &turn.Report{Stage: turn.Missing}) })
+	b.retract()
 	if _, ok := b.Prompted(testSession, late.Prompt, true); ok {
 		t.Error("the late prompt may run")
 	}
@@ -164,20 +172,21 @@ func TestAPromptThatWasGivenUpIsRefusedIfItComesAfterAll(t *testing.T) {
 
 func TestEvictionOrder(t *testing.T) {
 	b := newBench(Config{Quiet: []string{"quiet"}})
-	b.arrive(durable(DM, "carried"))
+	b.arrive(post("carried", false))
 	b.run(one[Submit](t, b))
 	quiet := post("quiet", false)
 	quiet.Target = "quiet"
-	b.arrive(durable(DM, "directed"), post("ambient", false), quiet)
-	for i := range inboxSize - 4 {
-		b.arrive(durable(DM, strconv.Itoa(i)))
+	b.arrive(durable(DM, "dm"), post("mention", true), post("ambient", false), quiet)
+	for i := range inboxSize - 3 {
+		b.arrive(post(strconv.Itoa(i), true))
 	}
-	for i, evicted := range []string{"quiet", "ambient", "directed"} {
+	for i, evicted := range []string{"quiet", "ambient", "mention"} {
 		held := func() bool { return b.inbox.find(Item{ID: evicted}.key()) != nil }
 		before := held()
-		if b.arrive(durable(DM, "more"+strconv.Itoa(i))); !before || held() {
+		if b.arrive(post("more"+strconv.Itoa(i), true)); !before || held() {
 			t.Errorf("eviction %d did not take %q", i+1, evicted)
 		}
+		one[Dropped](t, b)
 	}
 	none[Ack](t, b)
 }

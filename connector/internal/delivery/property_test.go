@@ -86,6 +86,14 @@ func (w *world) perform() {
 			w.inFlight, w.unanswered = append(w.inFlight, e), append(w.unanswered, e)
 		case Inspect:
 			w.inspections = append(w.inspections, e)
+		case Return:
+			w.message(e.Receipt.Source).lapses = w.now
+		case Gather:
+			w.deliver(func(kind Kind) bool { return kind == Role })
+			w.do(w.Gathered)
+		case Retract:
+			w.prompts = slices.DeleteFunc(w.prompts, func(p *hostPrompt) bool { return p.stage != turn.Running && slices.Contains(e.Prompts, p.id) })
+			w.do(func() { w.Retracted(e.Session, false) })
 		case Yield:
 			w.reports[e.Task]++
 		case ReportUnconfirmed:
@@ -116,8 +124,12 @@ func (w *world) show(text string) {
 }
 
 func (w *world) redeliver() {
+	w.deliver(func(kind Kind) bool { return kind == DM || w.Intake().Request })
+}
+
+func (w *world) deliver(pulled func(Kind) bool) {
 	for _, m := range w.messages {
-		if w.linkUp && !m.acked && !w.now.Before(m.lapses) {
+		if w.linkUp && !m.acked && !w.now.Before(m.lapses) && pulled(m.item.Kind) {
 			m.lapses = w.now.Add(testAckWait)
 			w.arrive(m.item)
 		}
@@ -148,10 +160,9 @@ func (w *world) step(heard bool) {
 }
 
 func (w *world) endTurn(outcome turn.Outcome, heard bool) {
-	var carried []string
 	for _, p := range w.prompts {
 		if p.stage == turn.Running {
-			p.stage, p.outcome, carried = turn.Ended, outcome, append(carried, p.id)
+			p.stage, p.outcome = turn.Ended, outcome
 			for _, mark := range marks.FindAllStringSubmatch(p.text, -1) {
 				if m := w.message(mark[1]); m != nil && outcome != turn.Failed {
 					m.done = true
@@ -161,7 +172,7 @@ func (w *world) endTurn(outcome turn.Outcome, heard bool) {
 	}
 	if w.busy && heard {
 		w.do(func() { w.EndHeard(testSession) })
-		w.do(func() { w.TurnEnded(testSession, outcome, carried) })
+		w.do(func() { w.TurnEnded(testSession, outcome != turn.Failed) })
 	}
 	w.busy = false
 }
@@ -177,11 +188,8 @@ func (w *world) inspect(reachable bool) {
 	w.inspections = w.inspections[1:]
 	var report *turn.Report
 	if p := w.prompt(inspect.Prompt); reachable {
-		if inspect.Withdraw && p.stage == turn.Waiting {
-			p.stage = turn.Missing
-		}
-		if report = (&turn.Report{Busy: w.busy, Stage: p.stage, Outcome: p.outcome}); !w.busy && w.Machine.busy() {
-			w.do(func() { w.TurnEnded(testSession, turn.Failed, nil) })
+		if report = (&turn.Report{Busy: w.busy, Stage: p.stage, Outcome: p.outcome}); !w.busy && w.Machine.busy {
+			w.do(func() { w.TurnEnded(testSession, false) })
 		}
 	}
 	w.do(func() { w.Inspected(inspect, report) })
@@ -262,9 +270,9 @@ func (w *world) heal() {
 
 func TestEveryOrderKeepsTheRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		config := Config{CanWithdraw: true}
+		config := Config{HasRole: true}
 		if rapid.Bool().Draw(t, "line 1") {
-			config = Config{StopGrace: time.Second / 2}
+			config.StopGrace = time.Second / 2
 		}
 		w := &world{bench: newBench(config), t: t, linkUp: true, shown: map[string]int{}, reports: map[string]int{}}
 		t.Repeat(w.moves())

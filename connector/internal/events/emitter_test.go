@@ -237,18 +237,6 @@ func TestABurstOfOutputIsReadOnceAndAnEndDoesNotWait(t *testing.T) {
 	})
 }
 
-func TestALogInMemoryOutlastsACutLink(t *testing.T) {
-	onBench(t, 0, func(b *bench) {
-		b.path = ""
-		e := b.start("ses")
-		b.turn(e, "ses", "one")
-		b.broker.Stall()
-		b.turn(e, "ses", "two")
-		pass(time.Minute)
-		b.Expect(b.published()).To(Equal("( one ) ( two )"))
-	})
-}
-
 func TestFramesAreSplitToTheBrokersLimit(t *testing.T) {
 	onBench(t, 2048, func(b *bench) {
 		var texts []string

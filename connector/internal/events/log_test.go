@@ -120,3 +120,21 @@ func TestALogOfTheFirstReleaseReadsWhole(t *testing.T) {
 		g.Expect(encode(c)).To(MatchJSON(line), "no field may be lost")
 	}
 }
+
+func TestALogCatchesUpAfterAFailedWrite(t *testing.T) {
+	g, path := NewWithT(t), filepath.Join(t.TempDir(), "log")
+	log, err := openLog(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(log.file.Close()).To(Succeed())
+	g.Expect(os.Mkdir(path+".next", 0o700)).To(Succeed())
+	g.Expect(log.record(change{Mapped: &mapping{Cursor: cursor{Thread: "ses"}}})).To(Succeed())
+	g.Expect(log.sync()).To(MatchError(errUnwritten))
+
+	g.Expect(os.Remove(path + ".next")).To(Succeed())
+	g.Expect(log.sync()).To(Succeed())
+	log.close()
+	reopened, err := openLog(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer reopened.close()
+	g.Expect(reopened.state.Cursor.Thread).To(Equal("ses"))
+}

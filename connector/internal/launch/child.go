@@ -8,6 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/seatcheck/seatcheck/internal/exit"
+	"github.com/seatcheck/seatcheck/internal/proctree"
 )
 
 // killGrace is how long a child has between SIGTERM and SIGKILL.
@@ -58,15 +59,9 @@ func (c *child) failure(name string) error {
 }
 
 // killTree kills a process and its descendants: OpenCode is often run through a wrapper.
-func killTree(pid int) {
-	root, err := process.NewProcess(int32(pid))
-	if err != nil {
-		return
-	}
-	children, _ := root.Children()
-	_ = root.Kill()
-	for _, c := range children {
-		killTree(int(c.Pid))
+func killTree(root int) {
+	for _, pid := range append([]int{root}, proctree.Descendants(root)...) {
+		_ = (&process.Process{Pid: int32(pid)}).Kill() // It may have ended meanwhile.
 	}
 }
 

@@ -49,7 +49,7 @@ func newStage(t *testing.T, serve, attach string) *stage {
 		Binary: writeScript(t, fmt.Sprintf("case $1 in --version) echo 1.19.5;; serve) %s;; *) %s;; esac", serve, attach)),
 		Dir:    dir, Password: "hunter2", Headless: attach == "",
 	}}
-	s.launcher = New(s.stderr, slog.LevelInfo, func() { close(s.left) })
+	s.launcher = New(s.stderr, slog.LevelInfo, func() { close(s.left) }, nil)
 	s.Expect(s.launcher.Version(t.Context(), s.settings)).To(Equal("1.19.5\n"))
 	return s
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/seatcheck/seatcheck/internal/proctree"
 )
 
 // markVariable is in the server's environment, with a value of the launch's own. OpenCode puts each
@@ -19,25 +21,19 @@ func EndLeftovers(targets ...string) { end(findLeftovers(targets...)) }
 
 func findLeftovers(targets ...string) (found []*process.Process) {
 	pids, _ := process.Pids() // What cannot be listed or read is not ours to end.
-	children := map[int32][]int32{}
-	var ours []int32
+	var ours []int
 	for _, pid := range pids {
-		candidate := &process.Process{Pid: pid}
-		env, _ := candidate.Environ()
+		env, _ := (&process.Process{Pid: pid}).Environ()
 		if slices.ContainsFunc(targets, func(target string) bool {
 			return target == strconv.Itoa(int(pid)) || slices.Contains(env, markVariable+"="+target)
 		}) {
-			ours = append(ours, pid)
-		} else if parent, err := candidate.Ppid(); err == nil {
-			children[parent] = append(children[parent], pid)
+			ours = append(ours, int(pid))
 		}
 	}
-	for i := 0; i < len(ours); i++ {
-		if int(ours[i]) == os.Getpid() {
-			continue
-		}
-		ours = append(ours, children[ours[i]]...)
-		if p, err := process.NewProcess(ours[i]); err == nil {
+	ours = append(ours, proctree.Descendants(ours...)...)
+	slices.Sort(ours)
+	for _, pid := range slices.Compact(ours) {
+		if p, err := process.NewProcess(int32(pid)); err == nil && pid != os.Getpid() {
 			found = append(found, p)
 		}
 	}

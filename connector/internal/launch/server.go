@@ -125,7 +125,11 @@ func (s *Server) Stop() {
 		return
 	}
 	// A command without the mark is known only as a descendant, so only while the server lives.
-	leftovers := findLeftovers(s.mark)
+	targets := []string{s.mark}
+	if !isClosed(s.exited) {
+		targets = append(targets, strconv.Itoa(s.pid()))
+	}
+	leftovers := findLeftovers(targets...)
 	s.stop()
-	end(append(leftovers, findLeftovers(s.mark)...))
+	end(leftovers)
 }

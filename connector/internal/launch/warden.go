@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 )
@@ -23,7 +24,7 @@ func postWarden(sweeper []string) (*warden, error) {
 		return nil, nil
 	}
 	command := exec.Command("/bin/sh", append([]string{"-c", wardenScript, "seat-warden"}, sweeper...)...)
-	command.Env = []string{}
+	command.Env = []string{"PATH=" + os.Getenv("PATH")}
 	detach(command)
 	orders, err := command.StdinPipe()
 	if err == nil {

@@ -104,7 +104,7 @@ func TestEventFramesAreNotHeard(t *testing.T) {
 	})
 }
 
-func TestALongHistoryKeepsItsNewestPosts(t *testing.T) {
+func TestALongHistoryIsReadToItsEnd(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.provision()
 		for i := range 600 {
@@ -115,8 +115,8 @@ func TestALongHistoryKeepsItsNewestPosts(t *testing.T) {
 		w.config.Channels.Subscribe = []string{"ops"}
 		w.start()
 		history := texts(w.take())
-		w.Expect(history).To(HaveLen(historyLimit))
-		w.Expect([]string{history[0], history[historyLimit-1]}).To(Equal([]string{"400", "599"}))
+		w.Expect(history).To(HaveLen(600))
+		w.Expect([]string{history[0], history[599]}).To(Equal([]string{"0", "599"}))
 	})
 }
 
@@ -188,5 +188,41 @@ func TestWhatTheBrokerDeniesIsToldAndStopsNothingElse(t *testing.T) {
 		w.Expect(w.link.Join(w.t.Context(), "team.web")).Error().To(MatchError(ErrDenied))
 		w.Expect(w.link.Joined()).To(HaveExactElements(HaveField("Name", "ops")))
 		w.Expect(w.link.Publish(w.t.Context(), Message{Kind: Channel, Target: "ops"})).Error().To(MatchError(ErrDenied))
+	})
+}
+
+func TestAReconnectReadsOnlyWhatItMissed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.register("team.off", `{"replay":false}`)
+		w.config.Channels.Subscribe = []string{"ops", "team.>"}
+		w.start()
+		for _, text := range []string{"long before", "just before"} {
+			pass(3 * heartbeat)
+			w.post("ops", text)
+		}
+		w.take()
+		w.Cut()
+		w.post("ops", "missed")
+		w.post("team.off", "not to be read again")
+		w.Mend()
+		pass(joinRetry)
+		w.Expect(w.take()).To(HaveExactElements(And(HaveField("Text", "missed"), HaveField("Historical", false))))
+	})
+}
+
+func TestPostsThatAFloodPushesOutAreReadAfterAll(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		busy, arrived := make(chan struct{}), w.config.Arrived
+		w.config.Channels.Subscribe, w.config.Arrived = []string{"team.>"}, func(arrivals []Arrival) { <-busy; arrived(arrivals) }
+		w.start()
+		const posts = queueLength + 100
+		for i := range posts {
+			w.post("team.n"+strconv.Itoa(i%3), strconv.Itoa(i))
+		}
+		close(busy)
+		pass(2 * heartbeat)
+		w.Expect(w.take()).To(HaveLen(posts))
 	})
 }

@@ -17,7 +17,10 @@ import (
 	"github.com/seatcheck/seatcheck/internal/testbroker"
 )
 
-const uid = "abcdefghijklmnopqrstuvwxyz"
+const (
+	uid      = "abcdefghijklmnopqrstuvwxyz"
+	pullSize = 20
+)
 
 var ada = settings.Identity{Space: "s", Owner: "local", Actor: "ada", UID: uid, Name: "Ada", Role: "dev", Kind: "agent"}
 
@@ -40,7 +43,7 @@ func inWorld(t *testing.T, test func(*world)) {
 	testbroker.Run(t, func(t *testing.T, broker *testbroker.Broker) {
 		w := &world{Broker: broker, WithT: NewWithT(t), t: t, ended: make(chan error, 1)}
 		w.config = Config{
-			Identity: ada, Broker: settings.Broker{Servers: testbroker.URL},
+			Identity: ada, Dir: t.TempDir(), Broker: settings.Broker{Servers: testbroker.URL},
 			Channels: settings.Channels{AllowSubscribe: []string{"team.>", "ops"}},
 			Dial:     broker.Dial, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 			Arrived: func(arrivals []Arrival) {
@@ -72,6 +75,7 @@ func (w *world) provision() {
 
 func (w *world) start() {
 	w.link = New(w.config)
+	w.link.SetIntake(Intake{DMs: pullSize, Request: true})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { w.ended <- w.link.Run(ctx) })

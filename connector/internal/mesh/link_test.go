@@ -1,7 +1,9 @@
 package mesh
 
 import (
+	"context"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +21,7 @@ func TestJoinMakesAnOpenSpaceFromABareBroker(t *testing.T) {
 		}
 		w.Expect(streams).To(ConsistOf("CHAT_s", "DM_s", "TASK_s", "INBOX_s", "DLV_s", "KV_cotal_presence_s", "KV_cotal_channels_s"))
 		w.Expect(w.dms().Config).To(And(
-			HaveField("FilterSubject", "cotal.s.inst.local.ada.>"), HaveField("AckWait", time.Minute), HaveField("InactiveThreshold", 10*time.Minute)))
+			HaveField("FilterSubject", "cotal.s.inst.local.ada.>"), HaveField("AckWait", time.Minute), HaveField("InactiveThreshold", dmLifetime)))
 		w.Expect(w.consumer("TASK_s", "svc_dev").Config.FilterSubject).To(Equal("cotal.s.svc.dev.>"))
 	})
 }
@@ -115,13 +117,57 @@ func TestDeliveriesAreRenewedRedeliveredAndAcked(t *testing.T) {
 func TestABacklogLongerThanOnePullArrivesInOrder(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.provision()
+		w.start()
+		w.link.SetIntake(Intake{})
+		w.Expect(w.link.Reconnect(w.t.Context())).To(Succeed())
 		var sent []string
 		for i := range 2*pullSize + 1 {
 			sent = append(sent, strconv.Itoa(i))
-			w.ask(sent[i])
+			w.dm(sent[i])
 		}
-		w.start()
+		w.Expect(w.take()).To(BeEmpty())
+		w.link.SetIntake(Intake{DMs: pullSize})
 		w.Expect(texts(w.take())).To(Equal(sent))
+	})
+}
+
+func TestRequestsStayWithTheBrokerUntilTheyAreAskedFor(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		w.start()
+		w.link.SetIntake(Intake{})
+		pass(time.Second)
+		for _, text := range []string{"one", "two", strings.Repeat("long ", 1000)} {
+			w.ask(text)
+		}
+		w.Expect(w.take()).To(BeEmpty())
+
+		w.link.Gather(w.t.Context(), 10, 2000)
+		gathered := w.take()
+		w.Expect(texts(gathered)).To(Equal([]string{"one", "two"}))
+		gathered[1].Delivery.Return()
+		pass(time.Second)
+		w.link.Gather(w.t.Context(), 1, 2000)
+		w.Expect(texts(w.take())).To(Equal([]string{"two"}))
+		w.Expect(w.linkChanges()).To(Equal([]bool{true}))
+	})
+}
+
+func TestOfTwoSeatsThatJoinAtOnceWithOneAddressOneIsRefused(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.provision()
+		ctx, cancel := context.WithCancel(w.t.Context())
+		ended := make(chan error, 2)
+		for range 2 {
+			w.config.Dir = w.t.TempDir()
+			link := New(w.config)
+			go func() { ended <- link.Run(ctx) }()
+		}
+		pass(presenceLifetime)
+		w.Expect(ended).To(Receive(MatchError(ContainSubstring("is running with the address local.ada"))))
+		w.Expect(w.linkChanges()).To(Equal([]bool{true}))
+		cancel()
+		w.Expect(<-ended).To(Succeed())
 	})
 }
 
@@ -181,11 +227,14 @@ func TestDMsOutlastAnOutageThatEndsTheirConsumer(t *testing.T) {
 			created := w.dms().Created
 			w.Cut()
 			w.dm(text)
-			pass(2 * dmLifetime)
+			w.Expect(w.JS.DeleteConsumer(w.t.Context(), "DM_s", w.dms().Name)).To(Succeed())
 			w.Mend()
 			pass(joinRetry)
 			w.Expect(w.dms().Created).NotTo(Equal(created))
-			w.Expect(texts(w.take())).To(Equal([]string{text}))
+			arrivals := w.take()
+			w.Expect(texts(arrivals)).To(Equal([]string{text}))
+			arrivals[0].Delivery.Ack()
+			pass(heartbeat)
 		}
 	})
 }

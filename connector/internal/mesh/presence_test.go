@@ -82,16 +82,16 @@ func TestASeatThatDepartsBeforeItJoinsNeverAppears(t *testing.T) {
 
 func TestTheModelFollowsPromptsUnlessPinned(t *testing.T) {
 	g := NewWithT(t)
-	free := New(Config{Identity: ada})
-	g.Expect(free.Self().Card.Meta).To(Equal(map[string]any{"connector": "opencode"}))
+	free, home := New(Config{Identity: ada}), homeOf(Config{Identity: ada})
+	g.Expect(free.Self().Card.Meta).To(Equal(map[string]any{"connector": "opencode", "home": home}))
 	free.ObserveModel("p/a", "high")
 	g.Expect(free.Self().Card.Meta).To(HaveKeyWithValue("variant", "high"))
 	free.ObserveModel("p/b", "")
-	g.Expect(free.Self().Card.Meta).To(Equal(map[string]any{"connector": "opencode", "model": "p/b"}))
+	g.Expect(free.Self().Card.Meta).To(Equal(map[string]any{"connector": "opencode", "home": home, "model": "p/b"}))
 
 	pinned := New(Config{Identity: ada, Model: "p/pin"})
 	pinned.ObserveModel("p/a", "high")
-	g.Expect(pinned.Self().Card.Meta).To(Equal(map[string]any{"connector": "opencode", "model": "p/pin"}))
+	g.Expect(pinned.Self().Card.Meta).To(Equal(map[string]any{"connector": "opencode", "home": home, "model": "p/pin"}))
 }
 
 func TestTheRosterDropsBadRecordsAndAgesOldOnes(t *testing.T) {

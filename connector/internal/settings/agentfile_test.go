@@ -78,28 +78,51 @@ launchOptions:
 
 func TestAgentFileMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"name: ada\n":                                   "a.md:1: an agent file starts with a line of ---",
-		"---\nname: ada\n":                              "the settings never end",
-		"---\nrole: dev\n---\n":                         "a.md:2:1: the agent has no name",
-		"---\n# none\n---\npersona":                     "a.md:1: the agent has no name",
-		"---\nsubscribe: >\nname: a\n---\n":             `a.md:2: subscribe: to YAML a bare > is empty text`,
-		"---\nada\n---\n":                               "a.md:2:1: expected lines like",
-		"---\nName: ada\n---\n":                         "a.md:2: Name: unknown key; did you mean name?",
-		"---\nname: a\nmodl: p/m\n---\n":                "a.md:3: modl: unknown key; did you mean model?",
-		"---\nname: a\nallow_publish: [x]\n---\n":       "did you mean allowPublish?",
-		"---\nname: a\nskills: [x]\n---\n":              "a.md:3: skills: unknown key; only tags,",
-		"---\nname: a\nchannels: [x]\n---\n":            "use subscribe",
-		"---\nname: a\npublish: [x]\n---\n":             "use allowPublish",
-		"---\nname: a\nmcpServers: {x: {}}\n---\n":      "tool sharing is not supported",
-		"---\nname: [a, b]\n---\n":                      "a.md:2: name: expected one value",
-		"---\nname: a\nquiet:\n  - #general\n---\n":     "a.md:3: quiet: expected a list of words",
-		"---\nname: a\nlaunchOptions: fast\n---\n":      "expected a map",
-		"---\nname: a\nname: b\n---\n":                  "a.md:3:1:",
-		"---\nname: a\n\nrole: two words\n---\npersona": "a.md:4: role: \"two words\" is not a role",
+		"name: ada\n":                                        "a.md:1: an agent file starts with a line of ---",
+		"---\nname: ada\n":                                   "the settings never end",
+		"---\nrole: dev\n---\n":                              "a.md:2:1: the agent has no name",
+		"---\n# none\n---\npersona":                          "a.md:1: the agent has no name",
+		"---\nsubscribe: >\nname: a\n---\n":                  `a.md:2: subscribe: to YAML a bare > is empty text`,
+		"---\nada\n---\n":                                    "a.md:2:1: expected lines like",
+		"---\nName: ada\n---\n":                              "a.md:2: Name: unknown key; did you mean name?",
+		"---\nname: a\nmodl: p/m\n---\n":                     "a.md:3: modl: unknown key; did you mean model?",
+		"---\nname: a\nallow_publish: [x]\n---\n":            "did you mean allowPublish?",
+		"---\nname: a\nskills: [x]\n---\n":                   "a.md:3: skills: unknown key; only tags,",
+		"---\nname: a\nchannels: [x]\n---\n":                 "use subscribe",
+		"---\nname: a\npublish: [x]\n---\n":                  "use allowPublish",
+		"---\nname: a\nmcpServers: {x: {}}\n---\n":           "tool sharing is not supported",
+		"---\nname: [a, b]\n---\n":                           "a.md:2: name: expected one value",
+		"---\nname: a\nquiet:\n  - #general\n---\n":          "a.md:4: quiet: to YAML #general starts a comment",
+		"---\nname: a\nsubscribe: #team\n---\n":              "a.md:3: subscribe: to YAML #team starts a comment",
+		"---\r\nname: a\r\nsubscribe: [a, #team]\r\n---\r\n": "a.md:3: subscribe: to YAML #team starts",
+		"---\nname: a\nsubscribe: a #team #ops\n---\n":       "to YAML #team starts",
+		"---\nname: a\nrole: #dev\n---\n":                    "a.md:3: role: to YAML #dev starts",
+		"---\nname: a\nsubscribe: '#team'\n---\n":            "write team, without the #",
+		"---\nname: a\nquiet:\n  -\n---\n":                   "a.md:3: quiet: expected a list of words",
+		"---\nname: a\nlaunchOptions: fast\n---\n":           "expected a map",
+		"---\nname: a\nname: b\n---\n":                       "a.md:3:1:",
+		"---\nname: a\n\nrole: two words\n---\npersona":      "a.md:4: role: \"two words\" is not a role",
 	} {
 		_, err := load(t, "COTAL_AGENT_FILE="+write(t, t.TempDir(), "a.md", text))
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)), text)
 	}
+}
+
+func TestCommentsStayComments(t *testing.T) {
+	file, err := parseAgentFile("a.md", `---
+name: ada #she
+#role: dev
+muted: # none, #really
+description: "for #team, #ops"
+tags: [a] #note
+subscribe:
+  #- old
+  - team # not #ops
+---
+`)
+	g := NewWithT(t)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(file.fields["subscribe"].text).To(Equal("team"))
 }
 
 func TestAgentFileKeepsWhatWasWritten(t *testing.T) {

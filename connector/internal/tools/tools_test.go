@@ -32,10 +32,12 @@ func (s *stubSeat) Inbox() delivery.Summary { return s.summary }
 
 func (s *stubSeat) Attention() (delivery.Attention, time.Time) { return s.attention, s.focusSince }
 
-func (s *stubSeat) PullInbox(limit int) (items []delivery.Item, left int) {
-	limit = min(limit, len(s.items))
-	items, s.items = s.items[:limit], s.items[limit:]
-	return items, len(s.items)
+func (s *stubSeat) PullInbox() (page *delivery.Page, left int) {
+	page = delivery.NewPage(nil)
+	for len(s.items) > 0 && page.Add(s.items[0]) {
+		s.items = s.items[1:]
+	}
+	return page, len(s.items)
 }
 
 // caller returns a function that calls a tool and gives its result or its error.
@@ -57,7 +59,7 @@ func joinedLink(t *testing.T, broker *testbroker.Broker) *mesh.Link {
 	link := mesh.New(mesh.Config{
 		Identity: settings.Identity{Space: "s", Owner: "local", Actor: "ada", UID: "uid", Name: "ada"},
 		Broker:   settings.Broker{Servers: testbroker.URL}, Channels: settings.Channels{Subscribe: []string{"team", "noise"}, Muted: []string{"noise"}},
-		Dial: broker.Dial, Log: slog.New(slog.DiscardHandler), Arrived: func([]mesh.Arrival) {}, Changed: func(bool) {},
+		Dir: t.TempDir(), Dial: broker.Dial, Log: slog.New(slog.DiscardHandler), Arrived: func([]mesh.Arrival) {}, Changed: func(bool) {},
 	})
 	var running sync.WaitGroup
 	running.Go(func() { _ = link.Run(t.Context()) })
@@ -101,7 +103,7 @@ func TestAnIDBeatsANameAndThePresentBeatTheAbsent(t *testing.T) {
 func TestAPageOfTheInboxClearsOnlyWhatItShows(t *testing.T) {
 	seat := &stubSeat{}
 	for range 3 {
-		seat.items = append(seat.items, delivery.Item{Kind: delivery.Channel, Target: "team", Text: strings.Repeat("x", pageBytes/2)})
+		seat.items = append(seat.items, delivery.Item{Kind: delivery.Channel, Target: "team", Text: strings.Repeat("x", delivery.PageSize.Bytes*2/5)})
 	}
 	call, g := caller(t, nil, seat), NewWithT(t)
 	g.Expect(call("inbox", "")).To(And(HavePrefix("Messages: 2\n"), HaveSuffix("(1 more: call cotal_inbox again.)")))
@@ -117,7 +119,7 @@ func TestFocusRecallsEachPostOnce(t *testing.T) {
 			g.Expect(broker.JS.Publish(t.Context(), "cotal.s.chat.local.bob."+channel, []byte(body))).Error().NotTo(HaveOccurred())
 		}
 		// There are more than an inbox holds, and the oldest may be the mention that woke the seat.
-		const posts = 5*pageItems + 1
+		const pageItems, posts = 200, 401
 		for n := range posts {
 			post("team", n)
 		}
@@ -127,7 +129,7 @@ func TestFocusRecallsEachPostOnce(t *testing.T) {
 				HavePrefix("Messages: %d\n[#team bob] (history) post %d\n", pageItems, first),
 				HaveSuffix("(%d more: call cotal_inbox again.)", posts-first-pageItems)))
 		}
-		g.Expect(call("inbox", "")).To(Equal("Messages: 1\n[#team bob] (history) post 250"))
+		g.Expect(call("inbox", "")).To(Equal("Messages: 1\n[#team bob] (history) post 400"))
 		g.Expect(call("inbox", "")).To(Equal("Messages: 0"))
 	})
 }

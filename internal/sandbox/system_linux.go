@@ -2,6 +2,9 @@ package sandbox
 
 import "golang.org/x/sys/unix"
 
+// adoptOrphans makes this process, and not init, the parent of its abandoned descendants.
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
 // ForbidWrites makes each write of a process to a file fail, as on a full disk, or allows them again.
 func ForbidWrites(pid int, forbid bool) error {
 	var limit unix.Rlimit

@@ -1,12 +1,8 @@
 //go:build !linux
 
-package sandbox
+package proctree
 
 import "github.com/shirou/gopsutil/v4/process"
-
-// adoptOrphans does nothing, as only Linux can. Elsewhere a process escapes the
-// keeper if it has left the program's group and its parent has ended.
-func adoptOrphans() error { return nil }
 
 // family reads who is whose child now.
 func family() (childrenOf func(parent int) []int) {

@@ -1,15 +1,10 @@
-package sandbox
+package proctree
 
 import (
 	"bytes"
 	"os"
 	"strconv"
-
-	"golang.org/x/sys/unix"
 )
-
-// adoptOrphans makes this process, and not init, the parent of its abandoned descendants.
-func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // family reads who is whose child now. It reads /proc itself: gopsutil also works
 // out each process's start time, at many times the cost.
