@@ -102,9 +102,9 @@ type stand struct {
 	acks     *nats.Subscription
 }
 
-func newStand(b *testing.B, line hostLine) *stand {
+func newStand(b *testing.B, line hostLine, installFlags ...string) *stand {
 	dir := b.TempDir()
-	must(exec.CommandContext(b.Context(), testtools.Build(b, "fakeopencode"), "install", dir, "--as", line.version).Output())
+	must(exec.CommandContext(b.Context(), testtools.Build(b, "fakeopencode"), append([]string{"install", dir, "--as", line.version}, installFlags...)...).Output())
 	broker := must(server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, NoSigs: true, StoreDir: dir}))
 	broker.Start()
 	b.Cleanup(broker.Shutdown)
@@ -133,10 +133,21 @@ func (s *stand) start(env []string, name string, args ...string) (pid int, first
 // untilAcked sends a DM to a subject, and waits until the broker sees its ack.
 func (s *stand) untilAcked(subject string) func(int) {
 	return func(turn int) {
-		dm := fmt.Appendf(nil, `{"id":"%d","from":{"id":"local.pat","name":"pat"},"parts":[{"kind":"text","text":"hello"}]}`, turn)
-		must(s.js.Publish(s.b.Context(), subject, dm))
-		for verdict := ""; verdict != "+ACK"; {
-			verdict = string(must(s.acks.NextMsg(time.Minute)).Data)
+		must(s.js.Publish(s.b.Context(), subject, envelope(turn, "hello")))
+		s.awaitAck()
+	}
+}
+
+const toAda = "cotal.demo.inst.local.ada.local.pat"
+
+func envelope(id int, text string) []byte {
+	return fmt.Appendf(nil, `{"id":"%d","from":{"id":"local.pat","name":"pat"},"parts":[{"kind":"text","text":%q}]}`, id, text)
+}
+
+func (s *stand) awaitAck() *nats.Msg {
+	for {
+		if msg := must(s.acks.NextMsg(time.Minute)); string(msg.Data) == "+ACK" {
+			return msg
 		}
 	}
 }
@@ -147,7 +158,7 @@ func (s *stand) seat() (*process.Process, func(int)) {
 		"--home", ".", "--servers", s.conn.ConnectedUrl(), "--opencode", s.opencode)
 	must(presence.NextMsg(time.Minute))
 	must(0, presence.Unsubscribe())
-	return must(process.NewProcess(int32(pid))), s.untilAcked("cotal.demo.inst.local.ada.local.pat")
+	return must(process.NewProcess(int32(pid))), s.untilAcked(toAda)
 }
 
 func (s *stand) bareJetStream() func(int) {

@@ -13,6 +13,7 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios"
 	"github.com/seatcheck/seatcheck/scenarios/blackbox"
 	"github.com/seatcheck/seatcheck/scenarios/history"
+	"github.com/seatcheck/seatcheck/scenarios/invariant"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 )
 
@@ -28,14 +29,15 @@ const (
 
 // BenchmarkSoak sends 10,000 DMs and role requests to three real seats on the fake,
 // while links are cut, seats are killed and the broker restarts. The invariants
-// find any message that is lost or acked early. The first seat is never killed,
-// so that its memory can be watched.
+// find any message that is lost or acked early, and any request that runs twice without
+// cause. A fourth holder is busy with typed turns that outlast the ack wait. The first
+// seat is never killed, so that its memory can be watched.
 func BenchmarkSoak(b *testing.B) {
 	testtools.Bun(b)
 	seat := testtools.Build(b, "seat")
 	runner, err := blackbox.ProcessTier(&blackbox.Connector{
 		Name: "seat", Command: []string{seat, "spawn"}, Lines: []int{1, 2}, ShortAckWait: true,
-		Profiles: []string{"events"}, Extras: []scenarios.Rule{"events.runs"},
+		Profiles: []string{"events"}, Extras: []scenarios.Rule{"events.runs", "batch.idle-holder"},
 	})
 	if err != nil {
 		b.Fatal(err)
@@ -56,6 +58,9 @@ func BenchmarkSoak(b *testing.B) {
 		b.ReportMetric(float64(len(h.Unacked())), "lost")
 		b.ReportMetric(float64(len(h.Where(func(e history.Entry) bool { return e.Kind == history.Delivered && e.Delivery > 1 }))), "redeliveries")
 		b.ReportMetric(float64(len(h.Of(history.LinkCut, history.SeatCrashed, history.BrokerDown))), "faults")
+		if !slices.ContainsFunc(result.Invariants, func(j invariant.Judgement) bool { return j.Invariant == "role-once" && j.Verdict == invariant.Holds }) {
+			b.Error("role-once was not judged")
+		}
 		b.ReportMetric(halfway, "halfway-MB")
 		b.ReportMetric(end, "end-MB")
 	}
@@ -73,7 +78,21 @@ func (s *soak) run(g Gomega, w *scenarios.World) {
 	for _, seat := range seats {
 		seat.Host.FinishTurns()
 	}
+	busy := w.AddSeat(rig.SeatSpec{Role: rig.DefaultRole, Line: 2})
+	busy.Join()
+	var busySince time.Time
+	keepBusy := func() {
+		if time.Since(busySince) < 2*soakAckWait {
+			return
+		}
+		for _, turn := range busy.Host.Turns() {
+			turn.Finish()
+		}
+		busy.Host.Type("take your time")
+		busySince = time.Now()
+	}
 	for wave := range soakWaves {
+		keepBusy()
 		for i := range soakWaveSize / 2 {
 			w.Peer.Send(rig.Letter{Kind: history.DM, To: seats[i%len(seats)].Name, Text: "a word"})
 			w.Peer.AskRole(rig.DefaultRole, "a request")
@@ -85,12 +104,13 @@ func (s *soak) run(g Gomega, w *scenarios.World) {
 		}
 		drainTo(w, soakBacklog)
 	}
+	busy.Host.FinishTurns()
 	drainTo(w, 0)
 	s.measure(g, w.Seat)
 }
 
 func disturb(w *scenarios.World, n int) {
-	seats := w.Seats()
+	seats := w.Seats()[:3]
 	switch round := n / 3; n % 3 {
 	case 0:
 		link := seats[round%len(seats)].Link

@@ -84,19 +84,19 @@ var presences = []Scenario{
 		Run: func(g Gomega, w *World) {
 			writeOperatorConfig(w, `{"agent": {"general": {"permission": {"bash": "ask"}}}}`)
 			w.Seat.Join()
-			child := humanTurn(g, w).Subagent("look into it")
-			waitsOrGoesOn(w, child, script.Step{Shell: "env"})
+			parent := humanTurn(g, w)
+			waitsOrGoesOn(w, script.Step{Shell: "env"}, parent, parent.Subagent("look into it"))
 		},
 	},
 	{
 		Name: "presence/question", Rules: []Rule{"presence.person"},
-		Run: func(g Gomega, w *World) { waitsOrGoesOn(w, humanTurn(g, w), asksAQuestion) },
+		Run: func(g Gomega, w *World) { waitsOrGoesOn(w, asksAQuestion, humanTurn(g, w)) },
 	},
 	{
 		Name: "presence/question-at-the-tui", Rules: []Rule{"presence.person"}, Uses: []Rule{"launch.tui"}, Needs: Processes, Manual: true,
 		Run: func(g Gomega, w *World) {
 			joinWithTUI(g, w, "hold")
-			waitsOrGoesOn(w, humanTurn(g, w), asksAQuestion)
+			waitsOrGoesOn(w, asksAQuestion, humanTurn(g, w))
 		},
 	},
 }
@@ -105,13 +105,14 @@ var asksAQuestion = script.Step{Tool: &script.ToolCall{Name: "question", Input: 
 	"question": "Which one?", "header": "Choice", "options": []arguments{{"label": "This", "description": "The first"}},
 }}}}}
 
-// waitsOrGoesOn has the model do what may need a person.
-func waitsOrGoesOn(w *World, turn *rig.Turn, step script.Step) {
-	turn.Begin(step)
+// waitsOrGoesOn has the model do what may need a person, in the last of some turns that are within each other.
+func waitsOrGoesOn(w *World, step script.Step, turns ...*rig.Turn) {
+	turns[len(turns)-1].Begin(step)
 	w.Await("the turn to go on, or the roster to say waiting", func() bool { return w.Host.HasNextTurn() || w.Seat.Status() == "waiting" })
 	if !w.Host.HasNextTurn() {
-		turn.Stop()
-		w.Host.Interrupt("")
+		for _, turn := range turns {
+			turn.Stop()
+		}
 		showsAs(w, "idle")
 	}
 }

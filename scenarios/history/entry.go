@@ -81,6 +81,8 @@ const (
 	IdleEvents Withheld = "idle-events"
 	// StopRecord is the stored trace of how a 1.x turn broke off.
 	StopRecord Withheld = "stop-record"
+	// Plugin is the loading of the connector's plugin, or of its hooks.
+	Plugin Withheld = "plugin"
 	// HostCalls are the other calls between the host and the seat, or their true answers.
 	HostCalls Withheld = "host-calls"
 	// BrokerCalls are some publishes to the broker, or their answers.
@@ -134,6 +136,7 @@ const (
 // What a host does. All set Seat, Session and Child.
 const (
 	SessionCreated Kind = "session-created"
+	SessionDeleted Kind = "session-deleted"
 	Submitted      Kind = "submitted"    // Prompt, Messages, Text: a prompt reached the host
 	Stored         Kind = "stored"       // Prompt, Messages, Text: as the hooks left it
 	Answered       Kind = "answered"     // Prompt; Detail: the HTTP status

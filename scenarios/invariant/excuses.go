@@ -17,6 +17,7 @@ const (
 	HiddenStop       Excuse = "hidden-stop"
 	HiddenEnd        Excuse = "hidden-end"
 	HiddenHost       Excuse = "hidden-host"
+	NoPlugin         Excuse = "no-plugin"
 	FailedSubmission Excuse = "failed-submission"
 	StrandedPrompt   Excuse = "stranded-prompt"
 	CutOff           Excuse = "cut-off"
@@ -54,6 +55,10 @@ func Excuses() []Terms {
 			HiddenHost, "Leave work waiting, go on renewing, hear late of a dispose, or leave a run unfinished at its end",
 			"A gate withholds something of the host's at that time, or a fault did less than an ack wait before",
 			"A host that is still busy looks the same, and `batch.reconcile` allows an ack wait to find out",
+		},
+		{
+			NoPlugin, "Let a prompt be accepted during a stop",
+			"The host has loaded again since the stop began, and a fault has kept the plugin out", "No hook of the seat's is called, so it is not asked",
 		},
 		{
 			FailedSubmission, "Submit a message again, let it lapse or send another batch, though its prompt ran",
@@ -148,7 +153,11 @@ func (l *life) hiddenEnd(t *turn) bool {
 		return held.Kind == history.GateHeld && held.Withheld == history.PromptStore && p != nil && p.session == t.session &&
 			held.Step < t.answered.Step && t.answered.Step < p.stored.Step && p.stored.Step < t.next.ended.Step
 	}
-	return slices.ContainsFunc(l.withheld, straddles) && l.eventsWithheld(t, func(*history.Entry) bool { return true })
+	// The host dates messages in milliseconds, so within one no gate is needed.
+	coincides := func(p *prompt) bool {
+		return p.session == t.session && p.submitted.Step < t.answered.Step && t.answered.Step < p.stored.Step && p.stored.At-t.answered.At < time.Millisecond
+	}
+	return (slices.ContainsFunc(l.withheld, straddles) || slices.ContainsFunc(l.prompts, coincides)) && l.eventsWithheld(t, func(*history.Entry) bool { return true })
 }
 
 // struck reports whether a fault decided a prompt's fate between its submission and an entry.
@@ -163,6 +172,11 @@ func (l *life) unanswered(around *history.Entry) bool {
 	return slices.ContainsFunc(l.withheld, func(e *history.Entry) bool {
 		return e.Withheld == history.HostCalls && e.Kind != history.GateOpened && !e.Lasting && (e.At-around.At).Abs() <= l.AckWait+l.Slack
 	})
+}
+
+// unplugged reports whether the host loaded without the plugin between an entry and the storing of a prompt.
+func (l *life) unplugged(since *history.Entry, p *prompt) bool {
+	return slices.ContainsFunc(l.withheld[l.withheld.index(since.Step):l.withheld.index(p.stored.Step)], func(e *history.Entry) bool { return e.Withheld == history.Plugin })
 }
 
 // A span is a stretch of time.

@@ -44,6 +44,8 @@ func (l *life) expect(t *turn, allowed []Excuse) expectation {
 	switch left := l.left(t); {
 	case left.Step < t.ended.Step, left.At <= t.ended.At+l.Slack && happened(left) && (!l.Exact || unheard(left)), may(HiddenStop) && l.hiddenStop(t):
 		x.closes = either
+	case slices.ContainsFunc(l.of[history.SessionDeleted], func(e *history.Entry) bool { return e.Session == t.session && e.At <= t.ended.At+l.Slack }):
+		x.closes = either // Its messages may have gone before the seat could read them.
 	case !happened(t.ended) && !happened(end):
 		x.closes, x.mayStayOpen = nil, true
 	case happened(end) && (unheard(end) || l.stalled()), !happened(t.ended) && l.crashedInRealTime():

@@ -39,7 +39,7 @@ func checkStop(l *life, t *tally) {
 	if began.Detail == "dispose" {
 		heard = max(known, l.hiddenUntil(known)+l.Slack)
 		lost := func(e *history.Entry) bool {
-			return e.Kind == history.Fault && e.Step > began.Step && e.Withheld == history.HostCalls
+			return e.Kind == history.Fault && e.Step > began.Step && (e.Withheld == history.HostCalls || e.Withheld == history.Plugin)
 		}
 		if !happened(offline) && slices.ContainsFunc(l.withheld, lost) {
 			heard = never.At
@@ -47,7 +47,8 @@ func checkStop(l *life, t *tally) {
 	}
 	for _, p := range l.prompts {
 		late := p.submitted.Step > offline.Step
-		if happened(p.stored) && l.claims("stop.refuses-prompts") && (late || p.submitted.At > known && !t.excuses(HiddenHost, p.submitted.At <= heard)) {
+		if happened(p.stored) && l.claims("stop.refuses-prompts") && (late || p.submitted.At > known && !t.excuses(HiddenHost, p.submitted.At <= heard)) &&
+			!t.excuses(NoPlugin, l.unplugged(began, p)) {
 			t.breaks(p.stored, "", "%s was sent after the stop had begun, and was accepted", p.name)
 		}
 	}

@@ -62,7 +62,7 @@ func (h *Host) Switch(session string) { h.current.Load().setPlace(h.URL(), sessi
 
 // DeleteSession deletes a session, as a user or another client may.
 func (h *Host) DeleteSession(session string) {
-	h.world.Record(history.Entry{Kind: history.Note, Seat: h.seat.Name, Detail: "a session is deleted"})
+	h.world.Record(history.Entry{Kind: history.SessionDeleted, Seat: h.seat.Name, Session: h.world.recorder.Name("s", session)})
 	if status, answer := h.Request(http.MethodDelete, h.SessionPath(session), nil); status/100 != 2 {
 		Fail("Expected the host to delete a session, but got %d %s", status, answer)
 	}

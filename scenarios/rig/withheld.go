@@ -40,7 +40,9 @@ func withheldBy(strike control.Entry) (what history.Withheld, lasting bool) {
 		return history.HostCalls, true
 	case control.FailedRequest, control.UnansweredRequest:
 		return withheldAt(strike.Point), false
-	case control.InitDeadlock, control.WrongLineExport, control.NoDispose, control.RefusedHook, control.SlowBootstrap:
+	case control.WrongLineExport, control.RefusedHook:
+		return history.Plugin, false
+	case control.InitDeadlock, control.NoDispose, control.SlowBootstrap:
 		return history.HostCalls, false
 	default:
 		return "", false

@@ -72,6 +72,9 @@ func (m *Machine) batchIn(session string) *batch {
 // put before a typed one. It returns false for a prompt of the seat's that comes
 // after its batch was closed, and so must not run.
 func (m *Machine) Prompted(session, prompt string, hasText bool) (prefix string, ok bool) {
+	if b := m.batchIn(session); b != nil && b.phase == running && b.lastPrompt() == prompt && m.lapsed(b) {
+		m.abandon(b)
+	}
 	if m.closedPrompts.has(prompt) {
 		return "", false
 	}

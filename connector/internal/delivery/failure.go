@@ -85,7 +85,7 @@ func (m *Machine) Branched(branch Branch, session string) {
 	b := m.batchIn(branch.From)
 	switch {
 	case b == nil || b.phase != branching:
-	case session == "":
+	case session == "", m.lapsed(b):
 		m.settle(b, turn.Failed)
 	default:
 		m.closePrompts(b)

@@ -63,13 +63,13 @@ func (m *Machine) leaveRequests() {
 		if !waitingRequest(e) {
 			return false
 		}
-		// One that has lapsed may be another holder's by now.
-		held := slices.DeleteFunc(slices.Clone(e.holds), func(h *hold) bool { return !m.now.Before(h.until) })
 		if canStart {
-			return len(held) == 0
+			return !m.held(e) // It may be another holder's by now.
 		}
-		for _, h := range held {
-			m.emit(Return{h.receipt})
+		for _, h := range e.holds {
+			if m.now.Before(h.until) {
+				m.emit(Return{h.receipt})
+			}
 		}
 		return true
 	})

@@ -68,8 +68,6 @@ func (m *Machine) hostSilent() bool {
 // reconcile deals with a batch whose turn, if it has one, has not ended.
 func (m *Machine) reconcile(b *batch, inspect Inspect, report *turn.Report) {
 	switch {
-	case report == nil && b.refused:
-		m.giveUpLastPrompt(b)
 	case report == nil:
 		b.readAt = m.now.Add(rereadDelay)
 	case report.Stage == turn.Unread:
@@ -101,7 +99,7 @@ func (m *Machine) giveUpLastPrompt(b *batch) {
 
 // revive makes a stranded prompt run without showing its text twice.
 func (m *Machine) revive(b *batch) {
-	if b.revivals++; b.revivals > maxRevivals {
+	if b.revivals++; b.revivals > maxRevivals || m.lapsed(b) {
 		m.abandon(b)
 		return
 	}

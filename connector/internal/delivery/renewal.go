@@ -81,6 +81,16 @@ func (m *Machine) Renewed(renew Renew) {
 	}
 }
 
+// held tells whether the seat can still vouch for a delivery of the entry.
+func (m *Machine) held(e *entry) bool {
+	return slices.ContainsFunc(e.holds, func(h *hold) bool { return m.now.Before(h.until) })
+}
+
+// lapsed tells whether a batch has a role request that may be another holder's by now. It must not begin to run.
+func (m *Machine) lapsed(b *batch) bool {
+	return slices.ContainsFunc(b.entries, func(e *entry) bool { return e.Kind == Role && !m.held(e) })
+}
+
 // ackWaitOf is the shortest ack wait that a batch has to meet.
 func (m *Machine) ackWaitOf(b *batch) time.Duration {
 	wait := m.ackWait

@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"sync"
 	"time"
 
@@ -24,6 +23,9 @@ import (
 // gatherTime is how long news of a turn in progress waits for more. OpenCode announces
 // a step in a burst, which then costs one read, one synced write and one frame.
 const gatherTime = 10 * time.Millisecond
+
+// ackTime is how long the end of a turn waits. Its ack needs a read too, which should not queue behind this one.
+const ackTime = time.Millisecond
 
 // Options say what an emitter reads, and where it writes.
 type Options struct {
@@ -123,10 +125,13 @@ func (e *Emitter) notify(n notice) {
 	n.at = time.Now()
 	e.notices, e.closed = append(e.notices, n), n.kind == stopping
 	switch {
-	case n.kind != expected && n.kind != output:
+	case n.kind == followed || n.kind == stopping:
 		signal(e.noticed)
 	case e.gathering == nil:
 		e.gathering = time.AfterFunc(gatherTime, func() { signal(e.noticed) })
+	}
+	if n.kind == ended {
+		e.gathering.Reset(ackTime)
 	}
 }
 
@@ -204,8 +209,6 @@ func (e *Emitter) follow(ctx context.Context, f *follower, logged chan<- struct{
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		// The end of a turn also leaves an ack to be written, which should not queue behind a read.
-		runtime.Gosched()
 		notices, last := e.take()
 		if timedOut && len(notices)+len(f.backlog) == 0 {
 			notices = []notice{{kind: silent, at: time.Now()}}

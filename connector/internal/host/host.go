@@ -62,7 +62,8 @@ type Host struct {
 
 // A dialect is a line's side of the bridge: its hooks and its events.
 type dialect interface {
-	manifest(Topic) bridge.Manifest
+	// manifest runs under h.mu.
+	manifest(h *Host) bridge.Manifest
 	// hook answers a hook call. It may wait.
 	hook(ctx context.Context, h *Host, call bridge.HookCall) ([]bridge.Edit, error)
 	// event takes one event in. It runs under h.mu.

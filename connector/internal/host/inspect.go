@@ -117,12 +117,16 @@ func (h *Host) read(ctx context.Context, query Query, stillRuns bool) (reading, 
 
 func (h *Host) readListed(ctx context.Context, query Query, stillRuns bool) (read reading, err error) {
 	oldest := query.Since.Add(-clockSlack).UnixMilli()
-	for m, err := range h.backwards(ctx, query.Session) {
+	plainTurn := 2 // a prompt and a step
+	if h.Line() == 2 {
+		plainTurn++ // and the mark of its end
+	}
+	for m, err := range h.backwards(ctx, query.Session, plainTurn) {
 		if err != nil {
 			return reading{}, err
 		}
 		read.messages = append(read.messages, m)
-		switch enough := len(read.messages) >= firstPage; {
+		switch enough := len(read.messages) >= plainTurn; {
 		case m.id == query.Prompt:
 			since := slices.Clone(read.messages)
 			slices.Reverse(since)

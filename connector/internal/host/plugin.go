@@ -155,7 +155,7 @@ func (h handler) Load(ctx context.Context, load bridge.Load) (bridge.Manifest, e
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	manifest := h.dialect.manifest(h.topics)
+	manifest := h.dialect.manifest(h.Host)
 	manifest.Tools = make([]bridge.Tool, len(h.tools))
 	for i, tool := range h.tools {
 		manifest.Tools[i] = bridge.Tool{Namespace: tool.Namespace, Name: tool.Name, Description: tool.Description, Schema: tool.Schema}

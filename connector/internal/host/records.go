@@ -68,9 +68,9 @@ func (h *Host) Steps(ctx context.Context, session, from string, since time.Time)
 }
 
 // backwards yields a session's stored messages, newest first, with what else the Host knows of them.
-func (h *Host) backwards(ctx context.Context, session string) iter.Seq2[message, error] {
+func (h *Host) backwards(ctx context.Context, session string, first int) iter.Seq2[message, error] {
 	return func(yield func(message, error) bool) {
-		for cursor, limit := "", firstPage; ; limit = min(4*limit, largestPage) {
+		for cursor, limit := "", first; ; limit = min(4*limit, largestPage) {
 			page, older, err := h.client.routes.page(ctx, session, cursor, limit)
 			if err != nil {
 				yield(message{}, err)
@@ -95,7 +95,7 @@ func (h *Host) backwards(ctx context.Context, session string) iter.Seq2[message,
 
 // messagesFrom reads back from the newest message.
 func (h *Host) messagesFrom(ctx context.Context, session, from string, since int64) (messages []message, err error) {
-	for m, err := range h.withRetracted(session, h.backwards(ctx, session)) {
+	for m, err := range h.withRetracted(session, h.backwards(ctx, session, firstPage)) {
 		if err != nil {
 			return nil, err
 		}

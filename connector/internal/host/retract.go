@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/seatcheck/seatcheck/connector/internal/turn"
 )
 
 // windDown is how often a retraction tries again while 1.x stores the rest of a turn whose end it has announced.
@@ -60,7 +62,7 @@ func (h *Host) cutFrom(ctx context.Context, s *session, prompts []string, since 
 	moves := s.moves
 	h.mu.Unlock()
 	cut, found := retraction{}, false
-	for m, err := range h.backwards(ctx, s.id) {
+	for m, err := range h.backwards(ctx, s.id, firstPage) {
 		if err != nil {
 			return false, err
 		}
@@ -77,17 +79,24 @@ func (h *Host) cutFrom(ctx context.Context, s *session, prompts []string, since 
 	others := func(m message) bool {
 		return (m.kind == takenMessage || m.kind == promptMessage && m.admitted != 0) && !slices.Contains(prompts, m.id)
 	}
+	if latest := newest(cut.messages, message.partOfATurn); latest.outcome != "" && latest.outcome != turn.Failed {
+		return false, errors.New("it has been answered after all")
+	}
 	h.mu.Lock()
 	if overtaken || s.moves != moves || slices.ContainsFunc(cut.messages, others) {
 		h.mu.Unlock()
 		return false, errOthersPrompt
 	}
+	earlier := s.retracted
 	if h.topics&Outputs != 0 {
-		earlierTry := func(r retraction) bool { return r.has(prompts[0]) }
-		s.retracted = remember(slices.DeleteFunc(slices.Clone(s.retracted), earlierTry), cut)
+		s.retracted = remember(slices.Clone(earlier), cut)
 	}
 	h.mu.Unlock()
-	err = h.client.routes.cut(ctx, s.id, cut.messages)
+	if err = h.client.routes.cut(ctx, s.id, cut.messages); hasStatus(err, http.StatusConflict) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		s.retracted = earlier
+	}
 	return err == nil && cut.after == "", err
 }
 

@@ -24,12 +24,11 @@ type textPart struct {
 	Text string `json:"text"`
 }
 
-func (v1) manifest(topics Topic) bridge.Manifest {
+func (v1) manifest(h *Host) bridge.Manifest {
 	input, both := []string{"input"}, []string{"input", "output"}
 	manifest := bridge.Manifest{
 		Hooks: []bridge.Hook{
 			{Name: v1PromptHook, Fields: both},
-			{Name: v1SystemHook, Fields: both},
 			{Name: v1ShellHook, Fields: input},
 			{Name: toolStartedHook, Fields: input},
 		},
@@ -39,10 +38,13 @@ func (v1) manifest(topics Topic) bridge.Manifest {
 		},
 		Batched: []string{"session.status", "message.updated", "message.part.updated"},
 	}
-	if topics&Outputs != 0 {
+	if h.persona != "" || len(h.paragraphs) > 0 { // Each model call waits for this one.
+		manifest.Hooks = append(manifest.Hooks, bridge.Hook{Name: v1SystemHook, Fields: both})
+	}
+	if h.topics&Outputs != 0 {
 		manifest.Events = append(manifest.Events, "message.part.updated")
 	}
-	if topics&ToolResults != 0 {
+	if h.topics&ToolResults != 0 {
 		manifest.Hooks = append(manifest.Hooks, bridge.Hook{Name: toolFinishedHook, Fields: both})
 	}
 	return manifest

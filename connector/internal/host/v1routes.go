@@ -147,6 +147,9 @@ func (v1Routes) judge(messages []message) fate {
 	first := slices.IndexFunc(messages, func(m message) bool { return m.parent == messages[0].id })
 	if first < 0 {
 		for i, m := range messages {
+			if m.isStep() && m.created < messages[0].admitted {
+				continue // It began before the prompt was stored.
+			}
 			if died := m.isStep() && m.outcome == "" && v1EndsTurn(messages, i); died || m.outcome == turn.Failed {
 				return fate{turn.Running, turn.Failed}
 			}

@@ -15,7 +15,7 @@ const (
 
 type v2 struct{}
 
-func (v2) manifest(topics Topic) bridge.Manifest {
+func (v2) manifest(h *Host) bridge.Manifest {
 	manifest := bridge.Manifest{
 		Hooks: []bridge.Hook{
 			{Name: v2PromptHook, Fields: []string{"sessionID", "messageID", "prompt"}},
@@ -33,12 +33,12 @@ func (v2) manifest(topics Topic) bridge.Manifest {
 			"session.text.ended", "session.reasoning.ended",
 		},
 	}
-	if topics&Outputs != 0 {
+	if h.topics&Outputs != 0 {
 		manifest.Events = append(manifest.Events,
 			"session.step.ended", "session.step.failed", "session.text.ended", "session.reasoning.ended",
 			"session.tool.input.started", "session.tool.called", "session.tool.success", "session.tool.failed")
 	}
-	if topics&ToolResults != 0 {
+	if h.topics&ToolResults != 0 {
 		manifest.Hooks = append(manifest.Hooks,
 			bridge.Hook{Name: toolFinishedHook, Fields: []string{"sessionID", "tool", "id", "status"}})
 	}

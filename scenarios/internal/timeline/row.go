@@ -59,6 +59,7 @@ var routes = map[history.Kind][2]lane{
 	history.EndSeen:        {host, connector},
 
 	history.SessionCreated: {host, host},
+	history.SessionDeleted: {host, host},
 	history.Stored:         {host, host},
 	history.TurnStarted:    {host, host},
 	history.Carried:        {host, host},
