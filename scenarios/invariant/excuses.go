@@ -57,8 +57,8 @@ func Excuses() []Terms {
 			"A host that is still busy looks the same, and `batch.reconcile` allows an ack wait to find out",
 		},
 		{
-			NoPlugin, "Let a prompt be accepted during a stop",
-			"The host has loaded again since the stop began, and a fault has kept the plugin out", "No hook of the seat's is called, so it is not asked",
+			NoPlugin, "Let a prompt be accepted during a stop, or a command see a secret",
+			"The host has loaded again, since the stop began or the seat joined, and a fault has kept the plugin out", "No hook of the seat's is called, so it is not asked",
 		},
 		{
 			FailedSubmission, "Submit a message again, let it lapse or send another batch, though its prompt ran",
@@ -174,9 +174,11 @@ func (l *life) unanswered(around *history.Entry) bool {
 	})
 }
 
-// unplugged reports whether the host loaded without the plugin between an entry and the storing of a prompt.
-func (l *life) unplugged(since *history.Entry, p *prompt) bool {
-	return slices.ContainsFunc(l.withheld[l.withheld.index(since.Step):l.withheld.index(p.stored.Step)], func(e *history.Entry) bool { return e.Withheld == history.Plugin })
+// unplugged reports whether the host loaded without the plugin between two entries.
+func (l *life) unplugged(since, until *history.Entry) bool {
+	return slices.ContainsFunc(l.withheld, func(e *history.Entry) bool {
+		return e.Withheld == history.Plugin && since.Step < e.Step && e.Step < until.Step
+	})
 }
 
 // A span is a stretch of time.

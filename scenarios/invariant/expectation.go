@@ -23,8 +23,10 @@ type expectation struct {
 	guessed bool
 	// joinsNext and joinsLast are true on either side of an end that was hidden from the seat.
 	joinsNext, joinsLast bool
-	texts                []string
-	tools                int
+	// left is true if the user left its session while it ran. If they come back, the rest may be a run of its own.
+	left  bool
+	texts []string
+	tools int
 }
 
 // expect says what a turn's run must be like, if the seat has the use of some excuses.
@@ -35,6 +37,7 @@ func (l *life) expect(t *turn, allowed []Excuse) expectation {
 	if t.ended.Outcome == history.Finished || t.ended.Outcome == history.Stopped {
 		x.closes = []string{history.RunFinished}
 	}
+	x.left = l.left(t).Step < t.ended.Step
 	either := []string{history.RunFinished, history.RunError}
 	end := l.ending()
 	// unheard says whether the seat may still have known too little of the turn at an entry.

@@ -23,7 +23,9 @@ func checkLeaks(l *life, t *tally) {
 	for _, e := range l.entries {
 		switch {
 		case e.Kind == history.Exposed && (e.Detail != history.InShell || l.claims("env.no-secrets")):
-			t.breaks(e, "", "%s appears in %s", e.Text, e.Detail)
+			if !t.excuses(NoPlugin, e.Detail == history.InShell && l.unplugged(l.first(history.Presence), e)) {
+				t.breaks(e, "", "%s appears in %s", e.Text, e.Detail)
+			}
 		case e.Kind == history.Published || e.Kind == history.Presence:
 			payload := string(e.Payload)
 			forbidden := history.Secrets(payload)

@@ -179,7 +179,7 @@ func (p *pairing) from(t, r int) bool {
 	turn := p.turns[t]
 	if r < len(p.runs) {
 		flaw := turn.flawIn(p.runs[r], p.complete)
-		if flaw == "" && p.from(t+1, r+1) || turn.mayGoOnIn(p.runs[r]) && p.from(t+1, r) {
+		if flaw == "" && (p.from(t+1, r+1) || turn.left && p.from(t, r+1)) || turn.mayGoOnIn(p.runs[r]) && p.from(t+1, r) {
 			return true
 		}
 		if flaw != "" {

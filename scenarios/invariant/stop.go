@@ -48,7 +48,7 @@ func checkStop(l *life, t *tally) {
 	for _, p := range l.prompts {
 		late := p.submitted.Step > offline.Step
 		if happened(p.stored) && l.claims("stop.refuses-prompts") && (late || p.submitted.At > known && !t.excuses(HiddenHost, p.submitted.At <= heard)) &&
-			!t.excuses(NoPlugin, l.unplugged(began, p)) {
+			!t.excuses(NoPlugin, l.unplugged(began, p.stored)) {
 			t.breaks(p.stored, "", "%s was sent after the stop had begun, and was accepted", p.name)
 		}
 	}

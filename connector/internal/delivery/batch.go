@@ -120,7 +120,7 @@ func (m *Machine) open(b *batch, next plan) string {
 	if next.shared {
 		b.wake, b.dropped, m.inbox.untold = m.attention.takeWake(), m.inbox.untold, 0
 	}
-	m.news = false
+	m.news, m.intake.tookAlone = false, slices.ContainsFunc(b.entries, alone)
 	m.batches = append(m.batches, b)
 	m.renew(b)
 	return frame(m.takeBriefing(), b)

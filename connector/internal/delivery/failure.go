@@ -19,7 +19,8 @@ const (
 // retry is what an entry's failures have taught. A batch that fails twice is halved,
 // and so on, until the message that is to blame rides alone.
 type retry struct {
-	tries int
+	tries    int
+	failedAt time.Time
 	// lot numbers the entries that ride together. Lot 0 is shared with all that is new.
 	lot int
 	// notBefore is set for a suspect: a message that fails alone when other turns end well.
@@ -101,10 +102,11 @@ func (m *Machine) release(b *batch) {
 	failed := Failed{Failure: b.failure}
 	var waiting []*entry
 	for _, e := range b.entries {
-		e.carried, e.treatment, e.tries = false, wakeSeat, e.tries+1
+		e.carried, e.treatment, e.tries, e.failedAt = false, wakeSeat, e.tries+1, m.now
 		failed.Items, failed.Tries = append(failed.Items, e.Item), max(failed.Tries, e.tries)
 		if e.Kind == Role {
 			m.inbox.remove(e)
+			m.rememberFailed(e)
 		} else {
 			waiting = append(waiting, e)
 		}
@@ -114,7 +116,7 @@ func (m *Machine) release(b *batch) {
 		m.halve(waiting)
 	}
 	// A message that has failed before says nothing new of the seat.
-	if len(b.entries) == 0 || slices.ContainsFunc(b.entries, func(e *entry) bool { return e.tries == 1 && !alone(e) }) {
+	if len(b.entries) == 0 || slices.ContainsFunc(b.entries, func(e *entry) bool { return e.tries == 1 }) {
 		m.intake.rest = doubled(m.intake.rest)
 		m.intake.restUntil = m.now.Add(m.intake.rest)
 	}

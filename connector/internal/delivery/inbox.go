@@ -92,6 +92,7 @@ func (m *Machine) Arrive(item Item) {
 		return
 	}
 	e := &entry{Item: item, key: item.key(), arrived: m.now, treatment: m.attention.treat(item)}
+	e.retry = m.intake.failed[e.key]
 	pending := m.inbox.find(e.key)
 	if item.Receipt != nil {
 		m.ackWait, e.deliveries = item.Receipt.AckWait, item.Receipt.Count
@@ -145,6 +146,7 @@ func (m *Machine) evict() {
 func (m *Machine) ack(e *entry) {
 	m.inbox.remove(e)
 	m.inbox.handled.add(e.key)
+	delete(m.intake.failed, e.key)
 	for _, h := range e.holds {
 		m.emit(Ack{h.receipt})
 	}

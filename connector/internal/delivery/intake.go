@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -27,6 +28,10 @@ type intake struct {
 	// A seat whose turns fail leaves requests to other holders until restUntil.
 	rest      time.Duration
 	restUntil time.Time
+	// failed has the requests that have failed here lately, by key.
+	failed map[string]retry
+	// tookAlone says that the last prompt was one of those. What waits in the inbox goes next.
+	tookAlone bool
 }
 
 // Intake says what to pull. It can change with each report.
@@ -46,15 +51,22 @@ func (m *Machine) takesRequests() bool {
 
 // gather fills what is left of the next prompt with role requests. It reports whether the prompt must wait for them.
 func (m *Machine) gather(next plan) bool {
-	if in := &m.intake; in.more && !in.gathering && m.takesRequests() && next.shared && next.room.Bytes > 0 {
+	if in := &m.intake; in.more && !in.gathering && !in.tookAlone && m.takesRequests() && next.shared && next.room.Bytes > 0 {
 		in.gathering = true
-		m.emit(Gather{Count: inboxSize, Bytes: next.room.Bytes})
+		// Those that have failed ride alone, so many of them would only be handed back.
+		m.emit(Gather{Count: max(1, inboxSize/(1+len(in.failed))), Bytes: next.room.Bytes})
 	}
 	return m.intake.gathering
 }
 
 // Gathered reports that a [Gather] is over.
 func (m *Machine) Gathered() { m.intake.more, m.intake.gathering = false, false }
+
+// rememberFailed keeps what is known of a request that goes back to the broker.
+func (m *Machine) rememberFailed(e *entry) {
+	maps.DeleteFunc(m.intake.failed, func(_ string, r retry) bool { return m.now.Sub(r.failedAt) > branchInterval })
+	m.intake.failed[e.key] = e.retry
+}
 
 // leaveRequests lets go of the role requests that cannot start now, so that an idle holder gets them.
 func (m *Machine) leaveRequests() {

@@ -82,7 +82,7 @@ func New(config Config) *Machine {
 	return &Machine{
 		config:        config,
 		ackWait:       defaultAckWait,
-		intake:        intake{more: true},
+		intake:        intake{more: true, failed: map[string]retry{}},
 		boot:          config.BootPrompt,
 		inbox:         inbox{handled: recent{limit: rememberedIDs}},
 		attention:     newAttention(config.Quiet, config.Muted),

@@ -16,8 +16,8 @@ type plan struct {
 	room Size
 }
 
-// alone tells a role request that has been delivered before. It may be what made a whole batch fail.
-func alone(e *entry) bool { return e.Kind == Role && e.deliveries > 1 }
+// alone tells a role request that has failed here before. It may be what made its whole batch fail.
+func alone(e *entry) bool { return e.Kind == Role && e.tries > 0 }
 
 // plan chooses the entries of one prompt, in the order of their arrival.
 func (m *Machine) plan(room Size) plan {

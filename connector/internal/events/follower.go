@@ -127,7 +127,8 @@ func (f *follower) handle(ctx context.Context, n notice) (time.Duration, error) 
 	default:
 		f.leave(n)
 	}
-	f.expecting = f.expecting && n.kind == output || m.behind(f.steps)
+	// A late end may be that of the turn before the one that was expected, so an end leaves one more look to take.
+	f.expecting = f.expecting && n.kind == output || n.kind == ended && !reconciling || m.behind(f.steps)
 	if len(m.groups) == 0 && m.Thread == thread {
 		return 0, nil
 	}

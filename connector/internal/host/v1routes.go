@@ -147,8 +147,9 @@ func (v1Routes) judge(messages []message) fate {
 	first := slices.IndexFunc(messages, func(m message) bool { return m.parent == messages[0].id })
 	if first < 0 {
 		for i, m := range messages {
-			if m.isStep() && m.created < messages[0].admitted {
-				continue // It began before the prompt was stored.
+			// It began before the prompt was stored, or its storing had the host answer the same parent again.
+			if m.isStep() && (m.created < messages[0].admitted || slices.ContainsFunc(messages[i+1:], func(later message) bool { return later.parent == m.parent })) {
+				continue
 			}
 			if died := m.isStep() && m.outcome == "" && v1EndsTurn(messages, i); died || m.outcome == turn.Failed {
 				return fate{turn.Running, turn.Failed}
