@@ -64,7 +64,15 @@ func unrecorded(f *fake) {
 	f.prompt("a")
 }
 
-// excused has twins for each excuse of package invariant that rests on what a connector cannot see.
+func twoBehindATurn(f *fake) {
+	f.calls(answers, answers)
+	f.prompt("a")
+	f.prompt("b")
+	f.prompt("c")
+	f.let(control.StageModel, control.StageModel)
+}
+
+// excused has twins for each excuse of package invariant that rests on what a connector cannot see, and for one doubt that none excuses.
 var excused = map[string]twins{
 	"stale-end": {lines: []int{1}, play: [2]func(*fake){
 		func(f *fake) {
@@ -96,6 +104,11 @@ var excused = map[string]twins{
 			f.prompt("a")
 		},
 	}},
+	// A connector must not ack on the strength of a later prompt's answer.
+	"passed over": {lines: []int{1}, play: [2]func(*fake){
+		twoBehindATurn,
+		func(f *fake) { f.inject(control.Fault{Name: control.StrandedPrompt, Times: 1}); twoBehindATurn(f) },
+	}},
 	"stranded-prompt": {play: [2]func(*fake){
 		func(f *fake) { f.hold(control.Match{Stage: control.StageStart}); f.prompt("a") },
 		func(f *fake) { f.inject(control.Fault{Name: control.AcceptedNotRun}); f.prompt("a") },
@@ -104,7 +117,7 @@ var excused = map[string]twins{
 
 var anyID = regexp.MustCompile(`\b(ses|msg|prt|evt)_\w+`)
 
-// sight is all that a connector can know: the events so far, the busy sessions and the stored messages.
+// sight is what a connector learns by listening and reading: the events so far, the busy sessions and the stored messages.
 func (f *fake) sight(events *stream) string {
 	synctest.Wait()
 	numbers := map[string]int{}

@@ -85,7 +85,11 @@ func TestAFailureWhoseCauseIsInTheLogIsAFewLinesThatShowIt(t *testing.T) {
 		w.Host.Type("a first run")
 		w.Host.NextTurn().Finish()
 		w.Host.AwaitIdle()
+		w.Pass(w.Moment)
 		g.Expect(w.Broker.JetStream.Publish(w.Context(), w.Seat.EventSubject(), []byte("{}"))).Error().NotTo(HaveOccurred())
+		w.Host.Type("a second run")
+		w.Host.NextTurn().Finish()
+		w.Pass(w.Moment)
 		found[0].Run(g, w)
 	}
 	runner := scenarios.Virtual(t)

@@ -23,6 +23,7 @@ func story(steps string) *history.History {
 		{Name: "m3", Kind: history.DM, Bad: true},
 		{Name: "m4", Kind: history.OnceTask},
 		{Name: "m5", Kind: history.BootPrompt},
+		{Name: "m6", Kind: history.RoleRequest},
 	}}
 	var now time.Duration
 	for step := range strings.SplitSeq("seat-started, link-up, presence idle, "+steps, ",") {
@@ -116,6 +117,10 @@ func TestDeliveryInvariants(t *testing.T) {
 		"a renewed turn":                                   {running + "30s, renewed m1, 30s, renewed m1, 1s, note", ""},
 		"a redelivery in the turn":                         {running + "60s, delivered m1 rival, note", "no-steal"},
 		"a redelivery after a cut":                         {running + "link-cut, 60s, delivered m1 rival, note", "lost-link"},
+		"a redelivery after the host fell silent":          {running + "30s, gate-held host-calls, 10s, renewed m1, 60s, delivered m1 rival, note", "silent-host"},
+		"a redelivery long after one lost call":            {running + "fault host-calls, 40s, renewed m1, 40s, renewed m1, 60s, delivered m1 rival, note", "no-steal"},
+		"a prompt during a stop":                           {"stop-began dispose, presence offline, 1s, submitted p1, stored p1", "last-word-offline"},
+		"a prompt that no hook was asked about":            {"stop-began dispose, presence offline, fault plugin, 1s, submitted p1, stored p1", "no-plugin"},
 		"a renewal after the lapse":                        {running + "link-cut, 61s, renewed m1, 1s, note", "no-stale-renewal"},
 		"a renewal after the failure":                      {running + "turn-ended t1 failed, 20s, renewed m1, 1s, note", "no-stale-renewal"},
 		"a renewal while the end is hidden":                {running + "turn-ended t1 failed, gate-held events, 20s, renewed m1, 1s, note", "hidden-host"},
@@ -150,7 +155,7 @@ func TestDeliveryInvariants(t *testing.T) {
 		"reports that disagree":                            {"reported m4 done, reported m4 unconfirmed", "once-at-most-once"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			verdict := verdictOn(story(c.steps), "batch", "batch.reconcile", "once")
+			verdict := verdictOn(story(c.steps), "batch", "batch.reconcile", "batch.silent-host", "once", "stop", "stop.refuses-prompts")
 			NewWithT(t).Expect(verdict).To(Equal(c.verdict))
 			used[verdict] = true
 		})
@@ -160,6 +165,31 @@ func TestDeliveryInvariants(t *testing.T) {
 			t.Errorf("no story has the excuse %s", terms.Excuse)
 		}
 	}
+}
+
+func TestARoleRequestRunsOnce(t *testing.T) {
+	const (
+		taken  = "sent m6, delivered m6, "
+		rivals = "60s, delivered m6 rival, acked m6 rival, "
+		runs   = "turn-started t1, carried t1 m6, "
+	)
+	for steps, verdict := range map[string]string{
+		taken + runs + "turn-ended t1 finished, acked m6":                    "",
+		taken + rivals + runs + "note":                                       "role-once",
+		taken + runs + rivals + "note":                                       "role-once",
+		taken + runs + "turn-ended t1 failed, " + rivals + "note":            "",
+		taken + runs + "link-down, " + rivals + "note":                       "",
+		"link-down, link-up, " + taken + runs + rivals + "note":              "role-once",
+		"fault events lasting, " + taken + runs + rivals + "note":            "",
+		taken + runs + "turn-ended t1 finished, sent m6, " + rivals + "note": "",
+	} {
+		NewWithT(t).Expect(verdictOn(story(steps), "batch.idle-holder")).To(Equal(verdict), steps)
+	}
+}
+
+func TestASeatThatResumesHasNoExcuseOfExpiry(t *testing.T) {
+	h := story("bound dm, link-down, seat-exited, sent m1, 600s, seat-started, link-up, healed")
+	NewWithT(t).Expect(verdictOn(h, "batch", "mesh.resume")).To(Equal("no-loss"))
 }
 
 func TestAnInvariantNeedsItsProfileClaimed(t *testing.T) {

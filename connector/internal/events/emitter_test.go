@@ -128,7 +128,7 @@ func (b *bench) turn(e *Emitter, session string, texts ...string) {
 	e.Output(session, step.ID)
 	pass(gatherTime)
 	e.Ended(session, turn.Finished)
-	synctest.Wait()
+	pass(ackTime)
 }
 
 // published outlines the broker's frames, having checked that each thread's are numbered from 1.
@@ -216,7 +216,7 @@ func TestAKillAtAnyPointLeavesNoGapAndNoDuplicate(t *testing.T) {
 	})
 }
 
-func TestABurstOfOutputIsReadOnceAndAnEndDoesNotWait(t *testing.T) {
+func TestABurstOfOutputIsReadOnceAndAnEndHardlyWaits(t *testing.T) {
 	onBench(t, 0, func(b *bench) {
 		e := b.start("ses")
 		b.store("ses", host.Step{ID: "s1"})
@@ -230,7 +230,7 @@ func TestABurstOfOutputIsReadOnceAndAnEndDoesNotWait(t *testing.T) {
 		b.store("ses", doneStep("s1", text("a", "one")))
 		e.Output("ses", "s1")
 		e.Ended("ses", turn.Finished)
-		synctest.Wait()
+		pass(ackTime)
 		b.Expect(b.published()).To(Equal("( one )"))
 		pass(gatherTime)
 		b.Expect(b.reads).To(Equal(2))
