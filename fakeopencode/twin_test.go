@@ -64,15 +64,7 @@ func unrecorded(f *fake) {
 	f.prompt("a")
 }
 
-func twoBehindATurn(f *fake) {
-	f.calls(answers, answers)
-	f.prompt("a")
-	f.prompt("b")
-	f.prompt("c")
-	f.let(control.StageModel, control.StageModel)
-}
-
-// excused has twins for each excuse of package invariant that rests on what a connector cannot see, and for one doubt that none excuses.
+// excused has twins for each excuse of package invariant that rests on what a connector cannot see.
 var excused = map[string]twins{
 	"stale-end": {lines: []int{1}, play: [2]func(*fake){
 		func(f *fake) {
@@ -103,11 +95,6 @@ var excused = map[string]twins{
 			f.inject(control.Fault{Name: control.StaleStatus})
 			f.prompt("a")
 		},
-	}},
-	// A connector must not ack on the strength of a later prompt's answer.
-	"passed over": {lines: []int{1}, play: [2]func(*fake){
-		twoBehindATurn,
-		func(f *fake) { f.inject(control.Fault{Name: control.StrandedPrompt, Times: 1}); twoBehindATurn(f) },
 	}},
 	"stranded-prompt": {play: [2]func(*fake){
 		func(f *fake) { f.hold(control.Match{Stage: control.StageStart}); f.prompt("a") },

@@ -88,12 +88,13 @@ var batchFailure = []Scenario{
 		Name: "batch/idle-host-answers-nothing", Rules: []Rule{"batch.silent-host"}, Needs: VirtualTime,
 		Run: func(g Gomega, w *World) {
 			requests := w.Host.Hold(control.StageRequest, "")
-			request := w.Peer.AskRole(role, "never begun")
-			handsOn(g, w, request)
+			w.Peer.AskRole(role, "never begun")
+			w.Pass(3 * w.AckWait)
+			next := w.Peer.AskRole(role, "another")
 			w.Pass(w.AckWait)
-			g.Expect(w.Peer.AskRole(role, "another").Deliveries()).To(HaveEach(HaveField("Seat", Not(Equal(w.Seat.Name)))), "The seat must take no more requests")
+			g.Expect(next.Deliveries()).To(BeEmpty(), "The seat must take no more requests")
 			requests.Open()
-			showsAs(w, "idle")
+			modelWorks(w, (*rig.Turn).Finish, next)
 		},
 	},
 	staleStatus("batch/stale-status-and-no-events", control.StreamCut),
