@@ -21,8 +21,7 @@ var batchIntake = []Scenario{
 			requests := several(10, func() *rig.Message { return w.Peer.AskRole(role, "check the diff") })
 			for _, request := range requests {
 				w.Eventually(request).Should(BeAcked())
-				deliveries := request.Deliveries()
-				g.Expect(len(deliveries)).To(Equal(1+len(request.Entries(history.Naked))), "%s must not wait out an ack wait at the busy holder", request)
+				g.Expect(request.Deliveries()).To(HaveLen(1+len(request.Entries(history.Naked))), "%s must not wait out an ack wait at the busy holder", request)
 			}
 			busy.Finish()
 			w.Host.FinishTurns()

@@ -22,6 +22,16 @@ type request struct {
 	ran   *history.Entry
 }
 
+// metTrouble reports whether a holder has met trouble since it was given the request.
+func (q *request) metTrouble(troubled map[string]int, hampered map[string]bool) bool {
+	for holder, delivery := range q.given {
+		if hampered[holder] || max(troubled[holder], troubled[""]) > delivery.Step {
+			return true
+		}
+	}
+	return false
+}
+
 func checkRoleRuns(r *record, t *tally) {
 	requests, seats, failed := map[string]*request{}, map[string]bool{}, map[string]bool{}
 	// troubled has the last step at which each holder met trouble, and "" stands for all. A host's lasts for the life.
@@ -36,12 +46,7 @@ func checkRoleRuns(r *record, t *tally) {
 			t.holds()
 			return
 		}
-		for holder, delivery := range q.given {
-			if hampered[holder] || max(troubled[holder], troubled[""]) > delivery.Step {
-				return
-			}
-		}
-		if !failed[earlier.Turn] {
+		if !failed[earlier.Turn] && !q.metTrouble(troubled, hampered) {
 			t.breaks(e, name, "%s ran at %s and again at %s, with no fault and no failed turn", name, earlier.Seat, e.Seat)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/seatcheck/seatcheck/scenarios/history"
 )
 
-// NoAddress, as a seat's Unset, leaves it to the connector to pick the id and the lifecycle uid.
+// NoAddress is the Unset of a seat that leaves it to the connector to pick the id and the lifecycle uid.
 var NoAddress = []string{"COTAL_ID", "COTAL_LIFECYCLE_UID"}
 
 func (s *Seat) picksItsAddress() bool { return slices.Contains(s.Unset, "COTAL_ID") }

@@ -106,40 +106,33 @@ func (r retraction) has(id string) bool {
 
 // withRetracted puts back among stored messages those that were retracted: their turns did happen.
 func (h *Host) withRetracted(session string, stored iter.Seq2[message, error]) iter.Seq2[message, error] {
-	// following lists the retracted messages that came straight after one, and tells whether that was retracted itself.
-	following := func(id string) (messages []message, gone bool) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if s := h.sessions[session]; s != nil {
-			for _, r := range slices.Backward(s.retracted) {
-				if gone = gone || r.has(id); r.after == id {
-					messages = append(messages, r.messages...)
-				}
-			}
-		}
-		return messages, gone
-	}
 	return func(yield func(message, error) bool) {
+		stopped := func(m message) bool { return !yield(m, nil) }
 		for m, err := range stored {
 			if err != nil {
 				yield(m, err)
 				return
 			}
-			messages, gone := following(m.id)
-			if !gone {
-				messages = append(messages, m)
-			}
-			for _, m := range messages {
-				if !yield(m, nil) {
-					return
-				}
-			}
-		}
-		first, _ := following("")
-		for _, m := range first {
-			if !yield(m, nil) {
+			following, gone := h.retractedAfter(session, m.id)
+			if slices.ContainsFunc(following, stopped) || !gone && stopped(m) {
 				return
 			}
 		}
+		first, _ := h.retractedAfter(session, "")
+		_ = slices.ContainsFunc(first, stopped) // Nothing follows these, so a stop changes nothing.
 	}
+}
+
+// retractedAfter lists the retracted messages that came straight after one, and tells whether that was retracted itself.
+func (h *Host) retractedAfter(session, id string) (messages []message, gone bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := h.sessions[session]; s != nil {
+		for _, r := range slices.Backward(s.retracted) {
+			if gone = gone || r.has(id); r.after == id {
+				messages = append(messages, r.messages...)
+			}
+		}
+	}
+	return messages, gone
 }
