@@ -2,6 +2,7 @@ package race
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seatcheck/seatcheck/scenarios/history"
@@ -142,6 +143,10 @@ func (r Race) Play(w *rig.World) {
 			w.Watch(movePatience, possible)
 		}
 		if obstacle := p.Obstacle(m); obstacle != "" {
+			// Healing finishes whatever turns there are. So the race of a doubled turn still plays once that is fixed.
+			if !slices.ContainsFunc(r.Moves[i:], func(m Move) bool { return m.Verb != End || m.What != "finish" }) {
+				return
+			}
 			rig.CannotStage("%s: %q is not possible at this point: %s", r.place(i), m, obstacle)
 		}
 		p.Play(m)
