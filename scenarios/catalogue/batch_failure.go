@@ -1,12 +1,14 @@
 package catalogue
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/seatcheck/seatcheck/fakeopencode/control"
+	"github.com/seatcheck/seatcheck/fakeopencode/script"
 	"github.com/seatcheck/seatcheck/scenarios/history"
 	"github.com/seatcheck/seatcheck/scenarios/rig"
 	. "github.com/seatcheck/seatcheck/scenarios/suite"
@@ -60,6 +62,89 @@ var batchFailure = []Scenario{
 			}
 			g.Expect(sizes).To(HaveEach(sizes[0]), "The number of messages in the session, at each retry")
 			finishAndAck(g, w, turn, dm)
+		},
+	},
+	{
+		Name: "batch/passing-refusal", Rules: []Rule{"batch.isolate"},
+		Run: func(g Gomega, w *World) {
+			first := handledDM(g, w, "remember this")
+			dm, turn := carriedDM(g, w, "hello")
+			turn.Refuse()
+			modelWorks(w, func(turn *rig.Turn) {
+				g.Expect(turn.Conversation()).To(ContainSubstring(first.Text), "One refusal must not cost the conversation")
+				turn.Finish()
+			}, dm)
+		},
+	},
+	fullSession("batch/full-session-and-an-error", func(_ Gomega, _ *World, elsewhere *rig.Turn) { elsewhere.Fail() }),
+	fullSession("batch/full-session-and-an-error-after-work", func(g Gomega, w *World, elsewhere *rig.Turn) {
+		elsewhere.Environment()
+		elsewhere.Fail()
+		w.Eventually(w.Seat.Log).Should(ContainSubstring(elsewhere.Session), "The log must name the session that the seat has moved to")
+	}),
+	fullSession("batch/full-session-and-a-user", func(g Gomega, w *World, elsewhere *rig.Turn) {
+		w.Host.Switch(elsewhere.Session)
+		w.Host.Type("words of the user's own")
+		w.Pass(w.Moment)
+		elsewhere.Refuse()
+		w.Pass(w.Moment)
+		for _, turn := range w.Host.Turns() {
+			turn.Refuse() // 1.x has taken the user's prompt into the turn.
+		}
+		w.Pass(w.Moment)
+		g.Expect(w.History().Of(history.SessionDeleted)).To(BeEmpty(), "A session in which the user has typed must stay")
+	}),
+	{
+		Name: "batch/failing-wake", Rules: []Rule{"batch.isolate"}, Uses: []Rule{"attention.modes"}, Seat: onTeam,
+		Run: func(g Gomega, w *World) {
+			turn := humanTurn(g, w)
+			turn.SetAttention("focus")
+			turn.Finish()
+			w.Host.AwaitIdle()
+			w.Peer.Mention("team", "look at this")
+			var sizes []int
+			for range 4 {
+				turn = w.Host.NextTurn()
+				sizes = append(sizes, len(turn.Messages))
+				turn.Environment()
+				turn.Fail()
+			}
+			g.Expect(sizes[1:]).To(HaveEach(sizes[1]), "The number of messages in the session, at each retry")
+		},
+	},
+	{
+		Name: "batch/failing-huge-ids", Rules: []Rule{"batch.isolate"}, Needs: VirtualTime,
+		Run: func(g Gomega, w *World) {
+			for _, letter := range []string{"a", "b", "c", "d", "e", "f"} {
+				w.Peer.Send(rig.Letter{Kind: history.DM, ID: strings.Repeat(letter, 900_000), Text: poison, Spare: true})
+			}
+			modelWorks(w, func(turn *rig.Turn) {
+				if strings.Contains(turn.Conversation(), poison) {
+					turn.Fail()
+				} else {
+					turn.Finish()
+				}
+			}, w.Peer.DM("a good one"))
+		},
+	},
+	{
+		Name: "batch/provider-retry", Rules: []Rule{"batch.isolate"},
+		Run: func(g Gomega, w *World) {
+			dm, turn := carriedDM(g, w, "hello")
+			turn.FinishWith(script.Step{Fail: &script.Failure{Status: http.StatusTooManyRequests, Message: "over the quota"}})
+			w.Eventually(func() string { return w.Peer.Sees(w.Seat).Activity }).Should(ContainSubstring("fail"), "The activity on the roster must say what is wrong")
+			g.Expect(w.Seat.Log()).To(ContainSubstring("over the quota"), "The log must have the provider's words")
+			modelWorks(w, (*rig.Turn).Finish, dm)
+		},
+	},
+	{
+		Name: "batch/session-deleted-unheard", Rules: []Rule{"batch.stale-status"}, Needs: VirtualTime,
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "hello")
+			w.Host.AwaitIdle()
+			w.Host.Inject(control.Fault{Name: control.StreamCut, Times: 1})
+			w.Host.DeleteSession(w.Host.Session())
+			modelWorks(w, (*rig.Turn).Finish, w.Peer.DM("are you there?"))
 		},
 	},
 	{
@@ -134,6 +219,29 @@ func holdsUpNoOther(name string, fail func(*rig.Turn)) Scenario {
 			g.Expect(bad).NotTo(BeAcked())
 			w.Eventually(func() string { return w.Peer.Sees(w.Seat).Activity }).Should(ContainSubstring("fail"), "The activity on the roster must say what is wrong")
 			g.Expect(w.Seat.Log()).To(ContainSubstring(bad.ID), "The log must name the message that fails")
+		},
+	}
+}
+
+// fullSession has the model refuse the seat's session. The first turn in another goes as given.
+func fullSession(name string, first func(g Gomega, w *World, elsewhere *rig.Turn)) Scenario {
+	return Scenario{
+		Name: name, Rules: []Rule{"batch.isolate"}, Needs: VirtualTime,
+		Run: func(g Gomega, w *World) {
+			handledDM(g, w, "a long story")
+			dm, turn := carriedDM(g, w, "one too many")
+			full := turn.Session
+			leavesIt := func() {
+				for refusals := 0; turn.Session == full; refusals, turn = refusals+1, w.Host.NextTurn() {
+					g.Expect(refusals).To(BeNumerically("<", 8), "The refusals before the seat tries another session")
+					turn.Refuse()
+				}
+			}
+			leavesIt()
+			first(g, w, turn)
+			turn = w.Host.NextTurn()
+			leavesIt()
+			modelWorks(w, (*rig.Turn).Finish, dm)
 		},
 	}
 }

@@ -2,6 +2,7 @@ package catalogue
 
 import (
 	"slices"
+	"strings"
 
 	. "github.com/onsi/gomega"
 
@@ -39,6 +40,9 @@ var batchIntake = []Scenario{
 			serves(g, w, request)
 		},
 	},
+	takesTurns("batch/large-request-amid-dms", prose(40_000), "short"),
+	takesTurns("batch/tall-request-amid-dms", strings.Repeat("a\n", 1500), "short"),
+	takesTurns("batch/request-amid-large-dms", "short", prose(40_000)),
 	{
 		Name: "batch/burst", Rules: []Rule{"batch.backlog"},
 		Run: func(g Gomega, w *World) {
@@ -75,4 +79,24 @@ var batchIntake = []Scenario{
 			}
 		},
 	},
+}
+
+// takesTurns has a DM come during every turn, so that the seat is never idle.
+func takesTurns(name, requestText, dmText string) Scenario {
+	return Scenario{
+		Name: name, Rules: []Rule{"batch.backlog"},
+		Run: func(g Gomega, w *World) {
+			turn := humanTurn(g, w)
+			request := w.Peer.AskRole(role, requestText)
+			for turns := 0; len(request.Turns()) == 0; turns++ {
+				g.Expect(turns).To(BeNumerically("<", 4), "The turns that %s has waited behind later DMs", request)
+				dm := w.Peer.DM(dmText)
+				w.Await("the delivery of "+dm.String(), func() bool { return len(dm.Deliveries()) > 0 })
+				w.Pass(w.Moment)
+				turn.Finish()
+				turn = w.Host.NextTurn()
+			}
+			finishAndAck(g, w, turn, request)
+		},
+	}
 }

@@ -40,6 +40,19 @@ var meshAddress = []Scenario{
 	resumes("mesh/down-for-long", VirtualTime, (*rig.Seat).Crash, func(w *World) { w.Pass(13 * time.Minute) }),
 	resumes("mesh/mailbox-gone", 0, func(s *rig.Seat) { s.Stop() }, func(w *World) { w.Seat.DropMailbox() }),
 	{
+		Name: "mesh/mailbox-gone-with-a-failing-dm", Rules: []Rule{"mesh.resume"}, Uses: []Rule{"batch.isolate"}, Needs: VirtualTime,
+		Run: func(g Gomega, w *World) {
+			bad, good := w.Peer.DM(poison), w.Peer.DM("a good one")
+			modelWorks(w, failsOnPoison(g, (*rig.Turn).Fail), good)
+			turns := len(good.Turns())
+			w.Seat.Stop()
+			w.Seat.DropMailbox()
+			w.Seat.Join()
+			modelWorks(w, (*rig.Turn).Finish, bad, w.Peer.DM("a later one"))
+			g.Expect(good.Turns()).To(HaveLen(turns), "%s was handled, and must not run again", good)
+		},
+	},
+	{
 		Name: "mesh/address-taken", Rules: []Rule{"mesh.sole"},
 		Run: func(g Gomega, w *World) {
 			other := w.Seat.Namesake()

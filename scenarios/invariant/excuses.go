@@ -48,7 +48,8 @@ func Excuses() []Terms {
 		},
 		{
 			HiddenEnd, "Take two 1.x turns for one",
-			"The first one's end is withheld, and a prompt that had passed its hooks is stored only after it: within an ack wait, where `batch.reconcile` is claimed",
+			"The first one's end is withheld, and a prompt that had passed its hooks is stored only after it, held by a gate or in the same millisecond; " +
+				"the next turn begins within an ack wait, where `batch.reconcile` is claimed",
 			"One turn that took the prompt in, and paused before its next step, looks the same",
 		},
 		{
@@ -78,7 +79,7 @@ func Excuses() []Terms {
 		},
 		{
 			SilentHost, "Let a running turn's message lapse",
-			"It claims `batch.silent-host`, and a call to its host was held up or failed within an ack wait of its last renewal", "That rule has renewal stop",
+			"It claims `batch.silent-host`, and calls to its host were held up or failed for a quarter of an ack wait, within one of its last renewal", "That rule has renewal stop",
 		},
 		{
 			FullInbox, "Leave a message waiting until it is delivered again",
@@ -167,11 +168,12 @@ func (l *life) struck(p *prompt, at *history.Entry) bool {
 	})
 }
 
-// unanswered reports whether a call to the host was held up, or failed, within an ack wait of an entry.
+// unanswered reports whether calls to the host were held up, or failed, for a quarter of an ack wait, within one of an entry.
 func (l *life) unanswered(around *history.Entry) bool {
-	return slices.ContainsFunc(l.withheld, func(e *history.Entry) bool {
-		return e.Withheld == history.HostCalls && e.Kind != history.GateOpened && !e.Lasting && (e.At-around.At).Abs() <= l.AckWait+l.Slack
+	calls := slices.DeleteFunc(slices.Clone(l.withheld), func(e *history.Entry) bool {
+		return e.Withheld != history.HostCalls || e.Lasting || (e.At-around.At).Abs() > l.AckWait+l.Slack
 	})
+	return len(calls) > 0 && (calls[len(calls)-1].Kind == history.GateHeld || calls[len(calls)-1].At-calls[0].At >= l.AckWait/4)
 }
 
 // unplugged reports whether the host loaded without the plugin between two entries.

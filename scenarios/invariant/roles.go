@@ -10,7 +10,7 @@ var roleOnce = Invariant{
 	ID:     "role-once",
 	Claims: []string{"batch.idle-holder"},
 	Says: "A role request that was sent once runs once, among all holders. It may run again only if a turn that carried it failed, " +
-		"or if a holder that had been given it met a fault, a gate, a lost link or its end.",
+		"or if a holder, since it was given it, has met a fault, a gate, a lost link or its end.",
 	check: checkRoleRuns,
 }
 
@@ -23,9 +23,9 @@ type request struct {
 }
 
 // metTrouble reports whether a holder has met trouble since it was given the request.
-func (q *request) metTrouble(troubled map[string]int, hampered map[string]bool) bool {
+func (q *request) metTrouble(troubled, hampered map[string]int) bool {
 	for holder, delivery := range q.given {
-		if hampered[holder] || max(troubled[holder], troubled[""]) > delivery.Step {
+		if hampered[holder] > 0 || max(troubled[holder], troubled[""]) > delivery.Step {
 			return true
 		}
 	}
@@ -34,8 +34,9 @@ func (q *request) metTrouble(troubled map[string]int, hampered map[string]bool) 
 
 func checkRoleRuns(r *record, t *tally) {
 	requests, seats, failed := map[string]*request{}, map[string]bool{}, map[string]bool{}
-	// troubled has the last step at which each holder met trouble, and "" stands for all. A host's lasts for the life.
-	troubled, hampered := map[string]int{}, map[string]bool{}
+	// troubled has the last step at which each holder met trouble, and "" stands for all. hampered counts
+	// its gates that are shut, and its faults that last.
+	troubled, hampered := map[string]int{}, map[string]int{}
 	runs := func(name string, e *history.Entry) {
 		q := requests[name]
 		if q == nil || q.sends > 1 {
@@ -68,10 +69,12 @@ func checkRoleRuns(r *record, t *tally) {
 		case e.Kind == history.TurnEnded:
 			failed[e.Turn] = !e.Outcome.Acks() || e.Outcome != history.Finished && !r.claims("batch.cut-short")
 		case e.Kind == history.SeatStarted:
-			seats[e.Seat], hampered[e.Seat], troubled[e.Seat] = true, false, e.Step
-		case e.Kind == history.Fault, e.Kind == history.GateHeld:
-			hampered[e.Seat] = true
-		case slices.Contains([]history.Kind{history.LinkDown, history.BrokerDown, history.StopBegan, history.SeatCrashed, history.SeatExited}, e.Kind):
+			seats[e.Seat], hampered[e.Seat], troubled[e.Seat] = true, 0, e.Step
+		case e.Kind == history.Fault && e.Lasting, e.Kind == history.GateHeld:
+			hampered[e.Seat]++
+		case e.Kind == history.GateOpened:
+			hampered[e.Seat], troubled[e.Seat] = max(hampered[e.Seat]-1, 0), e.Step
+		case slices.Contains([]history.Kind{history.Fault, history.LinkDown, history.BrokerDown, history.StopBegan, history.SeatCrashed, history.SeatExited}, e.Kind):
 			troubled[e.Seat] = e.Step
 		}
 	}

@@ -179,7 +179,9 @@ func (p *pairing) from(t, r int) bool {
 	turn := p.turns[t]
 	if r < len(p.runs) {
 		flaw := turn.flawIn(p.runs[r], p.complete)
-		if flaw == "" && (p.from(t+1, r+1) || turn.left && p.from(t, r+1)) || turn.mayGoOnIn(p.runs[r]) && p.from(t+1, r) {
+		// A seat that has left a turn, and comes back to its session, may open a second run for it.
+		resumed := turn.left && r+1 < len(p.runs) && turn.flawIn(p.runs[r+1], p.complete) == ""
+		if flaw == "" && (p.from(t+1, r+1) || resumed && p.from(t+1, r+2)) || turn.mayGoOnIn(p.runs[r]) && p.from(t+1, r) {
 			return true
 		}
 		if flaw != "" {

@@ -47,8 +47,7 @@ type wake struct {
 	others        int
 	// recallable says that at least one of the bodies can be read from history.
 	recallable bool
-	// tries counts its turns that failed.
-	tries int
+	retry
 }
 
 func newAttention(quiet, muted []string) attention {

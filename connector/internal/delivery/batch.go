@@ -115,12 +115,13 @@ func (m *Machine) open(b *batch, next plan) string {
 	b.session, b.openedAt, b.entries, b.briefs = m.session, m.now, next.entries, !m.briefed
 	for _, e := range b.entries {
 		e.carried = true
-		e.fit(m.config.Save)
 	}
 	if next.shared {
 		b.wake, b.dropped, m.inbox.untold = m.attention.takeWake(), m.inbox.untold, 0
 	}
-	m.news, m.intake.tookAlone = false, slices.ContainsFunc(b.entries, alone)
+	crowded := m.inbox.count(func(e *entry) bool { return automatic(e) && e.Kind != Role && e.tries == 0 }) > 0
+	m.news = false
+	m.intake.inboxNext = slices.ContainsFunc(b.entries, func(e *entry) bool { return alone(e) || crowded && e.Kind == Role })
 	m.batches = append(m.batches, b)
 	m.renew(b)
 	return frame(m.takeBriefing(), b)

@@ -17,7 +17,11 @@ type Return struct{ Receipt *Receipt }
 
 // Gather asks for the role requests that wait with the broker now, as many as fit. Report
 // them with [Machine.Arrive], and then call [Machine.Gathered].
-type Gather struct{ Count, Bytes int }
+type Gather struct {
+	Count, Bytes int
+	// AtLeastOne asks for the first of them, whatever its size.
+	AtLeastOne bool
+}
 
 // Dropped tells of channel posts that the model will never be shown.
 type Dropped struct {
@@ -55,7 +59,7 @@ type Retract struct {
 	Session string
 	Prompts []string
 	Since   time.Time
-	// Whole deletes the session instead.
+	// Whole deletes the session instead, unless another has prompted there.
 	Whole bool
 }
 

@@ -3,6 +3,7 @@ package delivery
 import (
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"time"
 
@@ -14,6 +15,8 @@ const (
 	maxRetryDelay   = 30 * time.Second
 	// branchInterval is how often a message that is refused in any session gets a new one.
 	branchInterval = 10 * time.Minute
+	// lastingRefusals is how many refusals in a row it takes to doubt the session. Fewer may be the provider's bad moment.
+	lastingRefusals = 3
 )
 
 // retry is what an entry's failures have taught. A batch that fails twice is halved,
@@ -31,6 +34,16 @@ type retry struct {
 	kept bool
 }
 
+func (b *batch) retries() (all []*retry) {
+	for _, e := range b.entries {
+		all = append(all, &e.retry)
+	}
+	if b.wake != nil {
+		all = append(all, &b.wake.retry)
+	}
+	return all
+}
+
 // rank puts suspects last. While turns fail, what has been tried least goes first; otherwise the oldest.
 func (m *Machine) rank(e *entry) int {
 	switch {
@@ -46,16 +59,22 @@ func (m *Machine) rank(e *entry) int {
 // copy, and a text that the model refuses would fail every later turn. The first turn that got work done stays.
 func (m *Machine) fail(b *batch, report turn.Report) {
 	b.phase, b.checkAt, b.readAt, b.failure = retracting, time.Time{}, time.Time{}, report.Failure
-	kept := report.Worked && !slices.ContainsFunc(b.entries, func(e *entry) bool { return e.kept })
-	if kept || b.typed {
-		for _, e := range b.entries {
-			e.kept = kept
-		}
+	if m.refusals++; !b.failure.Refusal() {
+		m.refusals = 0
+	}
+	if b.from != "" && report.Worked { // The model has taken here what it refused there.
+		m.emit(Moved{From: b.from, To: b.session})
 		b.from = ""
+	}
+	kept := report.Worked && !slices.ContainsFunc(b.retries(), func(r *retry) bool { return r.kept })
+	if kept || b.typed {
+		for _, r := range b.retries() {
+			r.kept = r.kept || kept
+		}
 		m.Retracted(b.session, false)
 		return
 	}
-	m.emit(Retract{Session: b.session, Prompts: b.prompts, Since: b.openedAt, Whole: b.from != "" && !report.Worked})
+	m.emit(Retract{Session: b.session, Prompts: b.prompts, Since: b.openedAt, Whole: b.from != ""})
 }
 
 // Retracted reports that a [Retract] is over, and whether it has left the session empty.
@@ -67,15 +86,16 @@ func (m *Machine) Retracted(session string, empty bool) {
 	if b == nil || b.phase != retracting {
 		return
 	}
-	triedLately := func(e *entry) bool { return m.now.Before(e.branched.Add(branchInterval)) }
+	retries := b.retries()
+	due := len(retries) == 0 || slices.ContainsFunc(retries, func(r *retry) bool { return m.now.Sub(r.branched) >= branchInterval })
+	lasting := m.refusals >= lastingRefusals || b.failure.Status == http.StatusRequestEntityTooLarge
 	repeatable := !b.typed && (b.task == nil || !b.task.Once)
-	if empty || !b.failure.Refusal() || b.from != "" || session != m.session || !repeatable ||
-		len(b.entries) > 0 && !slices.ContainsFunc(b.entries, func(e *entry) bool { return !triedLately(e) }) {
+	if empty || !b.failure.Refusal() || !lasting || !due || !repeatable || b.from != "" || session != m.session {
 		m.settle(b, turn.Failed)
 		return
 	}
-	for _, e := range b.entries {
-		e.branched = m.now
+	for _, r := range retries {
+		r.branched = m.now
 	}
 	b.phase = branching
 	m.emit(Branch{From: session})
@@ -100,6 +120,11 @@ func (m *Machine) Branched(branch Branch, session string) {
 // left to the broker, which may know a holder that does not fail.
 func (m *Machine) release(b *batch) {
 	failed := Failed{Failure: b.failure}
+	if b.from != "" && !b.failure.Refusal() {
+		for _, r := range b.retries() {
+			r.branched = time.Time{} // The new session has shown nothing.
+		}
+	}
 	var waiting []*entry
 	for _, e := range b.entries {
 		e.carried, e.treatment, e.tries, e.failedAt = false, wakeSeat, e.tries+1, m.now
@@ -153,6 +178,7 @@ func doubled(delay time.Duration) time.Duration {
 }
 
 func (m *Machine) endBackOff() {
+	m.refusals = 0
 	m.retryDelay, m.retryAt, m.intake.rest, m.intake.restUntil = 0, time.Time{}, 0, time.Time{}
 }
 

@@ -1,6 +1,8 @@
 package delivery
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -10,6 +12,8 @@ const (
 	inboxSize     = 200
 	postBytes     = 4 << 20
 	rememberedIDs = 4096
+	// An id over longestID is kept as its start and a digest.
+	longestID = 256
 )
 
 // A Kind is the way in which a message was addressed.
@@ -67,7 +71,7 @@ type entry struct {
 }
 
 // weight is the memory that a peer can make an entry take.
-func (e *entry) weight() int { return len(e.Text) + 2*len(e.ID) }
+func (e *entry) weight() int { return len(e.Text) }
 
 func automatic(e *entry) bool      { return !e.carried && e.treatment != keepForPull }
 func pullable(e *entry) bool       { return e.treatment == keepForPull }
@@ -90,6 +94,9 @@ type inbox struct {
 func (m *Machine) Arrive(item Item) {
 	if m.stopped {
 		return
+	}
+	if len(item.ID) > longestID {
+		item.ID = fmt.Sprintf("%.64s… %x", item.ID, sha256.Sum256([]byte(item.ID)))
 	}
 	e := &entry{Item: item, key: item.key(), arrived: m.now, treatment: m.attention.treat(item)}
 	e.retry = m.intake.failed[e.key]
@@ -155,13 +162,12 @@ func (m *Machine) ack(e *entry) {
 // Pull moves pull-only items to a page, oldest first, and counts those that do not fit.
 func (m *Machine) Pull(page *Page) (left int) {
 	for _, e := range slices.Clone(m.inbox.entries) {
-		if !pullable(e) || !page.Add(e.Item) {
+		if !pullable(e) || e.fit(m.config.Save) != nil || !page.Add(e.Item) {
 			continue
 		}
 		m.ack(e)
 		if b := m.batchIn(m.session); b != nil {
 			b.pulled = append(b.pulled[max(0, len(b.pulled)+1-inboxSize):], e)
-			e.fit(m.config.Save)
 		}
 	}
 	return m.inbox.count(pullable)

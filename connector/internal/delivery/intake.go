@@ -30,8 +30,8 @@ type intake struct {
 	restUntil time.Time
 	// failed has the requests that have failed here lately, by key.
 	failed map[string]retry
-	// tookAlone says that the last prompt was one of those. What waits in the inbox goes next.
-	tookAlone bool
+	// inboxNext says that requests have crowded others out of the last prompt. Neither kind may starve the other.
+	inboxNext bool
 }
 
 // Intake says what to pull. It can change with each report.
@@ -49,12 +49,12 @@ func (m *Machine) takesRequests() bool {
 	return m.config.HasRole && m.free() && m.boot == "" && !m.linkDown && m.muteSince.IsZero() && m.intake.restUntil.IsZero()
 }
 
-// gather fills what is left of the next prompt with role requests. It reports whether the prompt must wait for them.
+// gather fetches role requests for the next prompt. It reports whether the prompt must wait for them.
 func (m *Machine) gather(next plan) bool {
-	if in := &m.intake; in.more && !in.gathering && !in.tookAlone && m.takesRequests() && next.shared && next.room.Bytes > 0 {
+	if in := &m.intake; in.more && !in.gathering && !in.inboxNext && m.takesRequests() && next.shared && next.room.Bytes > 0 {
 		in.gathering = true
 		// Those that have failed ride alone, so many of them would only be handed back.
-		m.emit(Gather{Count: max(1, inboxSize/(1+len(in.failed))), Bytes: next.room.Bytes})
+		m.emit(Gather{Count: max(1, inboxSize/(1+len(in.failed))), Bytes: next.room.Bytes, AtLeastOne: m.inbox.count(waitingRequest) == 0})
 	}
 	return m.intake.gathering
 }

@@ -71,8 +71,10 @@ type Machine struct {
 
 	lots        int
 	lastFailure turn.Failure
-	retryDelay  time.Duration
-	retryAt     time.Time
+	// refusals counts the latest batches, if the provider has refused them all.
+	refusals   int
+	retryDelay time.Duration
+	retryAt    time.Time
 	// news is work that has not been tried yet. It does not wait for retryAt.
 	news bool
 }

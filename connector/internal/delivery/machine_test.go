@@ -110,7 +110,7 @@ func TestABusySeatReturnsARequestAndAsksForNoMore(t *testing.T) {
 }
 
 func TestABatchThatIsRefusedInANewSessionTooStaysInTheOldOne(t *testing.T) {
-	refused := turn.Report{Outcome: turn.Failed, Failure: turn.Failure{Status: 400}}
+	refused := turn.Report{Outcome: turn.Failed, Failure: turn.Failure{Status: 413}}
 	b := newBench(Config{})
 	b.arrive(durable(DM, "dm"))
 	b.endWith(one[Submit](t, b), refused)

@@ -12,15 +12,28 @@ type plan struct {
 	shared bool
 	// wakes says that it is worth a turn of its own.
 	wakes bool
-	// room is what is left of the page before chatter, which takes only that.
+	// room is what role requests have left of the page.
 	room Size
 }
 
 // alone tells a role request that has failed here before. It may be what made its whole batch fail.
 func alone(e *entry) bool { return e.Kind == Role && e.tries > 0 }
 
-// plan chooses the entries of one prompt, in the order of their arrival.
+// plan is the next prompt, with its long texts shortened. One whose whole cannot be saved has to wait.
 func (m *Machine) plan(room Size) plan {
+	for {
+		p := m.choose(room)
+		i := slices.IndexFunc(p.entries, func(e *entry) bool { return e.fit(m.config.Save) != nil })
+		if i < 0 {
+			return p
+		}
+		e := p.entries[i]
+		e.tries, e.notBefore = e.tries+1, m.now.Add(maxRetryDelay)
+	}
+}
+
+// choose picks the entries of one prompt, in the order of their arrival.
+func (m *Machine) choose(room Size) plan {
 	var ready []*entry
 	for _, e := range m.inbox.entries {
 		if automatic(e) && !m.now.Before(e.notBefore) {
@@ -46,8 +59,10 @@ func (m *Machine) plan(room Size) plan {
 		}
 		return true
 	}
-	if fill(func(e *entry) bool { return !chatter(e) }) {
+	if fill(waitingRequest) {
 		p.room = room
+	}
+	if fill(func(e *entry) bool { return !waitingRequest(e) && !chatter(e) }) {
 		fill(chatter)
 	}
 	p.entries = slices.DeleteFunc(ready, func(e *entry) bool { return !taken[e] })
@@ -62,7 +77,7 @@ func (m *Machine) firstInLine(ready []*entry) *entry {
 		return &entry{}
 	}
 	if w := m.attention.wake; w != nil {
-		waking = append(waking, &entry{retry: retry{tries: w.tries}})
+		waking = append(waking, &entry{retry: w.retry})
 	}
 	if len(waking) == 0 {
 		return nil

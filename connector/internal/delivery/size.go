@@ -19,6 +19,8 @@ var (
 	tailSize = Size{Bytes: 4 << 10, Lines: 100}
 )
 
+const longestLine = 2000
+
 func sizeOf(text string) Size { return Size{len(text), strings.Count(text, "\n") + 1} }
 
 func (s Size) holds(other Size) bool { return other.Bytes <= s.Bytes && other.Lines <= s.Lines }
@@ -75,16 +77,35 @@ func tail(text string, room Size) string {
 // Save keeps a text where the model can read it, and returns the file's path.
 type Save func(text string) (path string, err error)
 
-// shorten returns the two ends of a text, and a line that says how to get at the rest.
-func (save Save) shorten(text string) (ends, rest string) {
+// shorten returns the two ends of a text, and a line that says how to get at the rest, or why not.
+func (save Save) shorten(text string) (ends, rest string, err error) {
 	first := head(text, headSize)
 	ends = first + " … " + tail(text[len(first):], tailSize)
 	rest = fmt.Sprintf("(The text above has %d bytes, so its middle is left out. ", len(text))
 	path, err := save(text)
-	if err != nil {
-		return ends, rest + fmt.Sprintf("The whole cannot be saved: %q. Ask for it in smaller parts.)", err)
+	where := fmt.Sprintf("%q", path)
+	if folded := fold(text); err == nil && folded != text {
+		path, err = save(folded)
+		where += fmt.Sprintf(", and with its long lines broken in %q", path)
 	}
-	return ends, rest + fmt.Sprintf("The whole is in the file %q: read or search it in parts.)", path)
+	if err != nil {
+		return ends, rest + fmt.Sprintf("The whole cannot be saved: %q. Ask for it in smaller parts.)", err), err
+	}
+	return ends, rest + "The whole is in the file " + where + ": read or search it in parts.)", nil
+}
+
+// fold breaks the lines that OpenCode's read tool would cut.
+func fold(text string) string {
+	var folded strings.Builder
+	for line := range strings.Lines(text) {
+		for len(line) > longestLine {
+			part := head(line, Size{longestLine, longestLine})
+			folded.WriteString(part + "\n")
+			line = line[len(part):]
+		}
+		folded.WriteString(line)
+	}
+	return folded.String()
 }
 
 // Fit shortens a tool's result that is well over a page.
@@ -92,7 +113,7 @@ func (save Save) Fit(result string) string {
 	if (Size{PageSize.Bytes * 5 / 4, PageSize.Lines * 5 / 4}).holds(sizeOf(result)) {
 		return result
 	}
-	ends, rest := save.shorten(result)
+	ends, rest, _ := save.shorten(result) // The model is told of an error, and can call again.
 	return ends + "\n" + rest
 }
 
@@ -102,11 +123,16 @@ func (i Item) size() Size {
 	return size
 }
 
-// fit shortens an item that is over a page.
-func (i *Item) fit(save Save) {
-	if _, whole := shownSize(entryHead(*i), i.Text); !whole {
-		i.Text, i.rest = save.shorten(i.Text)
+// fit shortens an item that is over a page. It leaves one alone whose whole cannot be saved.
+func (i *Item) fit(save Save) error {
+	if _, whole := shownSize(entryHead(*i), i.Text); whole {
+		return nil
 	}
+	ends, rest, err := save.shorten(i.Text)
+	if err == nil {
+		i.Text, i.rest = ends, rest
+	}
+	return err
 }
 
 // A Page is the messages of one tool result.
@@ -125,7 +151,9 @@ func (p *Page) Add(item Item) bool {
 		p.room = Size{}
 		return false
 	}
-	item.fit(p.save)
+	if _, whole := shownSize(entryHead(item), item.Text); !whole {
+		item.Text, item.rest, _ = p.save.shorten(item.Text) // The model is told of an error, and the channel has the text.
+	}
 	p.Entries = append(p.Entries, Entry(item))
 	return true
 }

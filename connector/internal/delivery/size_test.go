@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,4 +89,34 @@ func TestMessagesThatAlwaysFailHoldUpNoOther(t *testing.T) {
 			t.Fatalf("%d of %d good messages were acked", good, count-len(bad))
 		}
 	})
+}
+
+func TestFoldingOnlyAddsLineBreaks(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := anyText.Draw(t, "text")
+		folded := fold(text)
+		if strings.ReplaceAll(folded, "\n", "") != strings.ReplaceAll(text, "\n", "") || !utf8.ValidString(folded) {
+			t.Fatal("the text has changed")
+		}
+		for line := range strings.SplitSeq(folded, "\n") {
+			if len(line) > longestLine {
+				t.Fatalf("a line has %d bytes", len(line))
+			}
+		}
+	})
+}
+
+func TestALongTextWaitsUntilItCanBeSaved(t *testing.T) {
+	b, long := newBench(Config{}), durable(DM, "long")
+	long.Text += strings.Repeat("a line\n", 10_000)
+	b.config.Save = func(string) (string, error) { return "", errors.New("the disk is full") }
+	b.arrive(long, durable(DM, "short"))
+	first := one[Submit](t, b)
+	b.end(first, turn.Finished)
+	var saved string
+	b.config.Save = func(text string) (string, error) { saved = text; return "/saved", nil }
+	b.wait(maxRetryDelay)
+	if shown := shownIn(first.Text + one[Submit](t, b).Text); !slices.Equal(shown, []string{"short", "long"}) || saved != long.Text {
+		t.Errorf("%v were shown, and %d bytes saved", shown, len(saved))
+	}
 }

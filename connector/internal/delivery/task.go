@@ -63,7 +63,7 @@ func (ts *tasks) next(now time.Time) *task {
 // fit shortens a task that is over a page, and returns the room that it leaves on one.
 func (t *task) fit(save Save) (room Size) {
 	if _, whole := shownSize("", t.Prompt); !whole {
-		t.Prompt, t.rest = save.shorten(t.Prompt)
+		t.Prompt, t.rest, _ = save.shorten(t.Prompt) // The model is told of an error, and can yield.
 	}
 	size, _ := shownSize("", t.Prompt)
 	return Size{PageSize.Bytes - size.Bytes, PageSize.Lines - size.Lines}

@@ -50,6 +50,9 @@ type Refused struct{ Session string }
 // Waiting tells whether any session, a subagent's too, now waits for a person.
 type Waiting struct{ Waiting bool }
 
+// Retrying is a model call that has failed, and that OpenCode will make again.
+type Retrying struct{ Session, Cause string }
+
 // ModelSeen is the provider/model that a prompt uses. Variant may be empty.
 type ModelSeen struct{ Session, Model, Variant string }
 
@@ -79,6 +82,7 @@ func (EndHeard) event()     {}
 func (Doubt) event()        {}
 func (Refused) event()      {}
 func (Waiting) event()      {}
+func (Retrying) event()     {}
 func (ModelSeen) event()    {}
 func (ToolStarted) event()  {}
 func (ToolFinished) event() {}

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -39,7 +40,21 @@ type reading struct {
 
 // Inspect reads the server's own state, which alone decides what has become of a prompt.
 // If it shows that a turn is over, observers get that turn's [TurnEnded] first.
+// If the session is gone, they get [Deleted].
 func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
+	report, err := h.inspect(ctx, query)
+	if hasStatus(err, http.StatusNotFound) {
+		if _, err := h.client.routes.session(ctx, query.Session); hasStatus(err, http.StatusNotFound) {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			h.deleted(query.Session)
+			return turn.Report{}, nil
+		}
+	}
+	return report, err
+}
+
+func (h *Host) inspect(ctx context.Context, query Query) (turn.Report, error) {
 	h.mu.Lock()
 	s := h.session(query.Session)
 	moves, justEnded, stillRuns := s.moves, s.endHeard && !s.running && !query.Routine, s.runs == query.Prompt

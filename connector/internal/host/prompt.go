@@ -67,8 +67,10 @@ func (h *Host) admit(ctx context.Context, prompt Prompt) (string, error) {
 	if h.stopping() {
 		return "", fmt.Errorf("%s%w", notRun, ErrShuttingDown)
 	}
-	if err == nil && !slices.Contains(s.submitted, prompt.ID) {
-		h.follow(info)
+	if !slices.Contains(s.submitted, prompt.ID) {
+		if s.shared = true; err == nil {
+			h.follow(info)
+		}
 	}
 	s.endHeard, s.latest = false, prompt.ID
 	if h.onPrompt == nil {

@@ -34,6 +34,8 @@ type session struct {
 	// submitted are the seat's own prompts, and latest the last of any that passed the hook.
 	submitted []string
 	latest    string
+	// shared says that somebody else has prompted here.
+	shared bool
 
 	running bool
 	// moves counts starts, steps and ends, so that an inspection can tell that it was overtaken.
@@ -73,8 +75,14 @@ func (h *Host) CreateSession(ctx context.Context, title string) (Session, error)
 	return info, nil
 }
 
-// DeleteSession deletes a session that the seat has made.
+// DeleteSession deletes a session that the seat has made, unless another has prompted there.
 func (h *Host) DeleteSession(ctx context.Context, id string) error {
+	h.mu.Lock()
+	shared := h.session(id).shared
+	h.mu.Unlock()
+	if shared {
+		return errOthersPrompt
+	}
 	err := h.client.send(ctx, http.MethodDelete, h.client.routes.sessionPath(id), nil, nil)
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -36,7 +36,7 @@ type v1Event struct {
 	Properties struct {
 		SessionID, ID, RequestID, Reply string
 		Info                            v1Info
-		Status                          struct{ Type string }
+		Status                          struct{ Type, Message string }
 		Error                           *v1Error
 		Part                            v1Part
 	}
@@ -62,6 +62,9 @@ func (v1) event(h *Host, raw json.RawMessage) error {
 		// the second be taken for the end of the next prompt.
 		if p.Status.Type != "idle" {
 			v1Busy(h, s)
+		}
+		if p.Status.Type == "retry" {
+			h.emit(Retrying{s.id, p.Status.Message})
 		}
 	case "session.idle":
 		v1Idle(h, s)

@@ -25,7 +25,7 @@ type v2Event struct {
 		v2Session
 		SessionID, AssistantMessageID, Reason, RequestID, Reply string
 
-		Error struct{ Type string }
+		Error struct{ Type, Message string }
 		Form  struct{ ID, SessionID string }
 	}
 }
@@ -47,6 +47,8 @@ func (v2) event(h *Host, raw json.RawMessage) error {
 		h.asked(s, cmp.Or(data.ID, data.Form.ID))
 	case "permission.replied", "form.replied", "form.cancelled":
 		h.answered(s, cmp.Or(data.RequestID, data.ID), data.Reply == "reject" || event.Type == "form.cancelled")
+	case "session.retry.scheduled":
+		h.emit(Retrying{s.id, data.Error.Message})
 	case "session.execution.succeeded", "session.execution.failed", "session.execution.interrupted":
 		v2End(h, s, event)
 	default:

@@ -24,7 +24,7 @@ func (v2) manifest(h *Host) bridge.Manifest {
 			{Name: toolStartedHook, Fields: []string{"sessionID", "tool"}},
 		},
 		Events: []string{
-			"session.created", "session.deleted", "session.inbox.delivered", "session.step.started",
+			"session.created", "session.deleted", "session.inbox.delivered", "session.step.started", "session.retry.scheduled",
 			"session.execution.started", "session.execution.succeeded", "session.execution.failed",
 			"session.execution.interrupted", "permission.asked", "permission.replied", "form.created", "form.replied", "form.cancelled",
 		},

@@ -132,4 +132,5 @@ func (s *Server) Stop() {
 	leftovers := findLeftovers(targets...)
 	s.stop()
 	end(leftovers)
+	EndLeftovers(s.mark) // those that were started meanwhile
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -19,31 +20,58 @@ type bookmark struct {
 	// Through is the sequence up to which all are acked. At is when the broker said so.
 	Through uint64    `json:"through"`
 	At      time.Time `json:"at"`
+	// Acked has the latest that were acked beyond that, while an earlier DM keeps failing.
+	Acked []uint64 `json:"acked,omitempty"`
 }
 
-const bookmarkVersion = 1
+const (
+	bookmarkVersion = 1
+	mostAckedAhead  = 4096
+)
 
 func (l *Link) bookmarkPath() string {
 	return filepath.Join(l.config.Dir, "dms."+l.names.Space+".json")
 }
 
 // resumeAfter is the sequence after which a new DM consumer starts, in a stream that ends there.
+// It also recalls which later DMs were acked.
 func (l *Link) resumeAfter(end position) uint64 {
 	var mark bookmark
 	content, err := os.ReadFile(l.bookmarkPath())
 	if err == nil {
 		err = json.Unmarshal(content, &mark)
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	known := l.ackedAhead
+	l.ackedAhead = nil
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && mark.Consumer != l.names.consumer("dm"):
 		return end.sequence // A new member has no earlier DMs.
 	case err != nil || mark.Version != bookmarkVersion:
 		l.config.Log.Warn("cannot read how far the DMs had got, so all that the broker has are read again", "file", l.bookmarkPath(), "cause", err)
-		return 0
-	case end.created.After(mark.At) || end.sequence < mark.Through:
-		return 0 // The stream is a new one.
+	case !end.created.After(mark.At) && end.sequence >= mark.Through:
+		l.ackedAhead = append(known, mark.Acked...)
+		return mark.Through
 	}
-	return mark.Through
+	return 0 // The stream is a new one, or may be.
+}
+
+// noteAck takes the ack of a DM.
+func (l *Link) noteAck(sequence uint64) {
+	if !l.bindsOnly() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.ackedAhead = append(l.ackedAhead, sequence)
+		l.bookmarkMoved.Store(true)
+	}
+}
+
+// ackedBefore tells a DM that an earlier consumer has had its ack for.
+func (l *Link) ackedBefore(d *Delivery) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return d.source.stream == l.names.dmStream() && slices.Contains(l.ackedAhead, d.Sequence)
 }
 
 // moveBookmark follows the acks.
@@ -70,9 +98,12 @@ func (l *Link) writeBookmark(info *jetstream.ConsumerInfo) {
 		through = info.Delivered.Stream
 	}
 	through = max(through+1, info.Config.OptStartSeq) - 1
-	content, err := json.Marshal(bookmark{bookmarkVersion, info.Name, through, info.TimeStamp})
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	slices.Sort(l.ackedAhead)
+	ahead := slices.DeleteFunc(slices.Compact(l.ackedAhead), func(sequence uint64) bool { return sequence <= through })
+	l.ackedAhead = ahead[max(0, len(ahead)-mostAckedAhead):]
+	content, err := json.Marshal(bookmark{bookmarkVersion, info.Name, through, info.TimeStamp, l.ackedAhead})
 	next := l.bookmarkPath() + ".next"
 	if err == nil {
 		err = os.WriteFile(next, content, 0o600)

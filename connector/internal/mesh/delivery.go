@@ -70,7 +70,7 @@ func (d *Delivery) sendOn(c *Conn, verdict string) error {
 		return ErrDown
 	}
 	if verdict == "+ACK" && d.source.stream == d.link.names.dmStream() {
-		d.link.bookmarkMoved.Store(true)
+		d.link.noteAck(d.Sequence)
 	}
 	return nil
 }

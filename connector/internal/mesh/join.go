@@ -116,13 +116,23 @@ func (n names) buckets() []jetstream.KeyValueConfig {
 	}
 }
 
+// bindDMs starts a consumer that is missing at the bookmark, or else at the next message.
 func (l *Link) bindDMs(c *Conn) (err error) {
-	c.dms, err = l.bind(c, l.names.dmStream(), jetstream.ConsumerConfig{
+	config := jetstream.ConsumerConfig{
 		Durable:           l.names.consumer("dm"),
 		FilterSubject:     l.names.subject("inst", l.names.Principal(), ">"),
 		InactiveThreshold: dmLifetime,
-		DeliverPolicy:     jetstream.DeliverByStartSequencePolicy,
-	})
+	}
+	if !l.bindsOnly() {
+		end, err := c.streamEnd(c.ctx, l.names.dmStream())
+		if err != nil {
+			return err
+		}
+		if after := l.resumeAfter(end); after > 0 {
+			config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, after+1
+		}
+	}
+	c.dms, err = l.bind(c, l.names.dmStream(), config)
 	return err
 }
 
@@ -143,7 +153,8 @@ func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) (*d
 	case missing && l.bindsOnly():
 		err = fmt.Errorf("%w: under creds the seat creates nothing, so have it provisioned", err)
 	case missing:
-		consumer, err = l.createConsumer(c, stream, config)
+		config.AckPolicy, config.AckWait = jetstream.AckExplicitPolicy, defaultAckWait
+		consumer, err = c.js.CreateConsumer(c.ctx, stream, config)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bind consumer %s of %s: %w", config.Durable, stream, err)
@@ -156,23 +167,6 @@ func (l *Link) bind(c *Conn, stream string, config jetstream.ConsumerConfig) (*d
 		source:  source{stream: stream, name: info.Name, created: info.Created.UnixNano()},
 		ackWait: info.Config.AckWait, inbox: c.NATS.NewInbox() + ".",
 	}, nil
-}
-
-// createConsumer starts a consumer that goes by sequence at the bookmark, or else at the next message.
-func (l *Link) createConsumer(c *Conn, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
-	config.AckPolicy, config.AckWait = jetstream.AckExplicitPolicy, defaultAckWait
-	if config.DeliverPolicy == jetstream.DeliverByStartSequencePolicy {
-		end, err := c.streamEnd(c.ctx, stream)
-		if err != nil {
-			return nil, err
-		}
-		if after := l.resumeAfter(end); after == 0 {
-			config.DeliverPolicy = jetstream.DeliverAllPolicy
-		} else {
-			config.OptStartSeq = after + 1
-		}
-	}
-	return c.js.CreateConsumer(c.ctx, stream, config)
 }
 
 // A position is a place in a stream. Its sequence means nothing in another stream of that name.

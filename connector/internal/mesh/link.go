@@ -90,7 +90,10 @@ type Link struct {
 	// bookmarkMoved says that a DM has been acked since the bookmark was written.
 	bookmarkMoved atomic.Bool
 
-	mu        sync.Mutex
+	mu sync.Mutex
+	// ackedAhead has the DMs that were acked beyond the bookmark.
+	ackedAhead []uint64
+
 	state     State
 	intake    Intake
 	problem   error

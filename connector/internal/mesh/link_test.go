@@ -142,12 +142,12 @@ func TestRequestsStayWithTheBrokerUntilTheyAreAskedFor(t *testing.T) {
 		}
 		w.Expect(w.take()).To(BeEmpty())
 
-		w.link.Gather(w.t.Context(), 10, 2000)
+		w.link.Gather(w.t.Context(), 10, 2000, false)
 		gathered := w.take()
 		w.Expect(texts(gathered)).To(Equal([]string{"one", "two"}))
 		gathered[1].Delivery.Return()
 		pass(time.Second)
-		w.link.Gather(w.t.Context(), 1, 2000)
+		w.link.Gather(w.t.Context(), 1, 2000, false)
 		w.Expect(texts(w.take())).To(Equal([]string{"two"}))
 		w.Expect(w.linkChanges()).To(Equal([]bool{true}))
 	})

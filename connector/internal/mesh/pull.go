@@ -50,7 +50,8 @@ type pull struct {
 	from    *durable
 	inbox   *nats.Subscription
 	overdue time.Time
-	over    bool
+	// outgrown says that it is over because the next message was too large for it.
+	over, outgrown bool
 	// gathered is closed once a gathering is over, and all that it brought has been handed over.
 	gathered chan struct{}
 }
@@ -73,21 +74,30 @@ func (l *Link) SetIntake(intake Intake) {
 }
 
 // Gather has the role requests that wait now handed over, up to a count and a size, and returns once they are.
-func (l *Link) Gather(ctx context.Context, count, bytes int) {
+// With atLeastOne, the first is taken whatever its size.
+func (l *Link) Gather(ctx context.Context, count, bytes int, atLeastOne bool) {
 	c, err := l.Conn()
 	if err != nil {
 		return
 	}
-	p := &pull{Batch: count, MaxBytes: bytes, NoWait: true, from: c.requests, gathered: make(chan struct{})}
+	if p := (&pull{Batch: count, MaxBytes: bytes}); c.gather(ctx, p) && atLeastOne && p.outgrown && p.Batch == count {
+		c.gather(ctx, &pull{Batch: 1})
+	}
+}
+
+// gather reports whether the pull is over.
+func (c *Conn) gather(ctx context.Context, p *pull) bool {
+	p.NoWait, p.from, p.gathered = true, c.requests, make(chan struct{})
 	for gatherings := c.gatherings; ; gatherings = nil {
 		select {
 		case gatherings <- p:
-			continue
 		case <-p.gathered:
+			return true
 		case <-c.Done():
+			return false
 		case <-ctx.Done():
+			return false
 		}
-		return
 	}
 }
 
@@ -180,7 +190,9 @@ func (c *Conn) countAgainstPull(msg *nats.Msg, delivered bool) {
 		p.over = p.Batch == 0 || p.MaxBytes == msg.Size()
 		p.MaxBytes -= msg.Size()
 	case status == "": // Anybody may write to an inbox.
-	case status == "404", status == "408", strings.Contains(why, "Size Exceeds MaxBytes"), why == "Batch Completed":
+	case strings.Contains(why, "Size Exceeds MaxBytes"):
+		p.over, p.outgrown = true, true
+	case status == "404", status == "408", why == "Batch Completed":
 		p.over = true
 	default:
 		c.fail(fmt.Errorf("consumer %s is gone: %s %s", p.from.name, status, why))

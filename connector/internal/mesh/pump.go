@@ -83,6 +83,10 @@ func (l *Link) receiveDurable(c *Conn, d *durable, msg *nats.Msg) {
 		Sequence: meta.Sequence.Stream, Count: meta.NumDelivered, Behind: meta.NumPending, AckWait: d.ackWait, At: time.Now(),
 		link: l, source: d.source, subject: msg.Reply,
 	}
+	if l.ackedBefore(delivery) {
+		delivery.Ack()
+		return
+	}
 	arrival, err := l.names.parse(msg.Subject, msg.Data)
 	if err != nil {
 		l.config.Log.Warn("terminated a bad envelope", "stream", d.stream, "sequence", delivery.Sequence, "cause", err)

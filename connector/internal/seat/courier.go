@@ -2,6 +2,7 @@ package seat
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -198,6 +199,8 @@ func (c *courier) observe(event host.Event) {
 		case host.TurnEnded:
 			c.seat.Log.Debug("a turn has ended", "outcome", e.Outcome, "session", e.Session)
 			m.TurnEnded(e.Session, e.Outcome != turn.Failed && !e.Empty) // 2.x can follow a failure with an empty turn.
+		case host.Retrying:
+			c.seat.Log.Warn("a model call has failed, and OpenCode will try it again", "session", e.Session, "cause", fmt.Sprintf("%.300s", e.Cause))
 		case host.EndHeard:
 			m.EndHeard(e.Session)
 		case host.Doubt:

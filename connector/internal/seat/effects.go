@@ -21,7 +21,7 @@ func (c *courier) perform(effect delivery.Effect) {
 		e.Receipt.Handle.Return()
 	case delivery.Gather:
 		c.start(gatherLimit, func(ctx context.Context) {
-			c.mesh.Gather(ctx, e.Count, e.Bytes)
+			c.mesh.Gather(ctx, e.Count, e.Bytes, e.AtLeastOne)
 			c.apply((*delivery.Machine).Gathered)
 		})
 	case delivery.Dropped:

@@ -41,6 +41,11 @@ func (p *presence) follow(event host.Event, driven string) {
 			p.tool = e.Tool
 			p.show()
 		}
+	case host.Retrying:
+		if e.Session == driven {
+			p.tool = "trying a failed model call again"
+			p.show()
+		}
 	case host.ModelSeen:
 		if e.Session == driven {
 			p.mesh.ObserveModel(e.Model, e.Variant)

@@ -20,7 +20,7 @@ func (s *Seat) saveText(text string) (string, error) {
 	pruneTexts(dir, textsBytes-int64(len(text)))
 	err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(text), 0o600))
 	if err != nil {
-		s.Log.Error("cannot save a long text, so the model is shown only its two ends", "cause", err)
+		s.Log.Error("cannot save a text that is too long to show", "cause", err)
 	}
 	return path, err
 }
