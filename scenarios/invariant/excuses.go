@@ -58,7 +58,7 @@ func Excuses() []Terms {
 			"A host that is still busy looks the same, and `batch.reconcile` allows an ack wait to find out",
 		},
 		{
-			NoPlugin, "Let a prompt be accepted during a stop, or a command see a secret",
+			NoPlugin, "Let a prompt be accepted during a stop, a command see a secret, or a turn go without its run",
 			"The host has loaded again, since the stop began or the seat joined, and a fault has kept the plugin out", "No hook of the seat's is called, so it is not asked",
 		},
 		{

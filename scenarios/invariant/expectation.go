@@ -45,6 +45,8 @@ func (l *life) expect(t *turn, allowed []Excuse) expectation {
 		return may(HiddenHost) && l.hiddenUntil(at.At+l.Slack)+l.Slack >= t.started.At
 	}
 	switch left := l.left(t); {
+	case may(NoPlugin) && l.unplugged(l.first(history.Presence), t.ended):
+		x.closes, x.mayStayOpen = either, true
 	case left.Step < t.ended.Step, left.At <= t.ended.At+l.Slack && happened(left) && (!l.Exact || unheard(left)), may(HiddenStop) && l.hiddenStop(t):
 		x.closes = either
 	case slices.ContainsFunc(l.of[history.SessionDeleted], func(e *history.Entry) bool { return e.Session == t.session && e.At <= t.ended.At+l.Slack }):

@@ -24,7 +24,7 @@ var runsTrue = Invariant{
 }
 
 // runExcuses are those that can change what a run must be like.
-var runExcuses = []Excuse{HiddenEnd, HiddenStop, HiddenHost}
+var runExcuses = []Excuse{HiddenEnd, HiddenStop, HiddenHost, NoPlugin}
 
 // forRuns is the record up to the first trouble that only events.durable has frames outlast, unless that is claimed.
 func (r *record) forRuns() *record {

@@ -47,6 +47,8 @@ type Inspect struct {
 	// Prompt is empty if only the session is in question. It is no older than Since.
 	Prompt string
 	Since  time.Time
+	// Nudged is the prompt with the batch's text, if Prompt is only a nudge.
+	Nudged string
 	// Routine is a check by the clock, so whatever was under way has had time to show.
 	Routine bool
 	Timeout time.Duration

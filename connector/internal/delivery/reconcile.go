@@ -30,10 +30,14 @@ func (m *Machine) inspect(b *batch, routine bool) {
 		return
 	}
 	b.inspection, b.readAt = b.inspection+1, time.Time{}
-	m.emit(Inspect{
+	inspect := Inspect{
 		Session: b.session, Prompt: b.lastPrompt(), Since: b.openedAt,
 		Routine: routine, Timeout: inspectTimeout(m.ackWaitOf(b)), serial: b.inspection,
-	})
+	}
+	if len(b.prompts) > 1 {
+		inspect.Nudged = b.prompts[0]
+	}
+	m.emit(inspect)
 }
 
 // Inspected reports what an [Inspect] found. The report is nil if the host gave none.

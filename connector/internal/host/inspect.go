@@ -16,6 +16,8 @@ const clockSlack = time.Minute
 // A Query asks about a session and, unless Prompt is empty, one of its prompts.
 type Query struct {
 	Session, Prompt string
+	// Nudged is the earlier prompt that Prompt asks the model to take up, if it does.
+	Nudged string
 	// Since is a time at or before the prompt's sending. Older messages are not read.
 	Since time.Time
 	// Routine says that the clock has prompted the query, and no event.
@@ -43,6 +45,9 @@ type reading struct {
 // If the session is gone, they get [Deleted].
 func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	report, err := h.inspect(ctx, query)
+	if err == nil && h.Line() == 1 && query.Nudged != "" && report.Stage == turn.Ended {
+		report.Outcome, err = h.outcomeOfNudged(ctx, query, report.Outcome)
+	}
 	if hasStatus(err, http.StatusNotFound) {
 		if _, err := h.client.routes.session(ctx, query.Session); hasStatus(err, http.StatusNotFound) {
 			h.mu.Lock()
@@ -54,9 +59,21 @@ func (h *Host) Inspect(ctx context.Context, query Query) (turn.Report, error) {
 	return report, err
 }
 
+// outcomeOfNudged is a failure if, while a nudge was on its way, another's turn may have failed on the prompt itself.
+func (h *Host) outcomeOfNudged(ctx context.Context, query Query, outcome turn.Outcome) (turn.Outcome, error) {
+	read, err := h.readListed(ctx, Query{Session: query.Session, Prompt: query.Nudged, Since: query.Since}, false)
+	slices.Reverse(read.messages)
+	answer := slices.IndexFunc(read.messages, func(m message) bool { return m.parent == query.Prompt })
+	if read.stage != turn.Missing && answer >= 0 && h.client.routes.judge(read.messages[:answer+1]).outcome == turn.Failed {
+		return turn.Failed, err
+	}
+	return outcome, err
+}
+
 func (h *Host) inspect(ctx context.Context, query Query) (turn.Report, error) {
 	h.mu.Lock()
 	s := h.session(query.Session)
+	heardStep := s.v1.step.id
 	moves, justEnded, stillRuns := s.moves, s.endHeard && !s.running && !query.Routine, s.runs == query.Prompt
 	h.mu.Unlock()
 
@@ -83,6 +100,10 @@ func (h *Host) inspect(ctx context.Context, query Query) (turn.Report, error) {
 	if busy && err != nil {
 		return turn.Report{Busy: true, Stage: turn.Unread}, nil
 	}
+	newer := read.messages
+	if err == nil && !busy && heardStep != "" && !slices.ContainsFunc(newer, message.isStep) {
+		newer, err = h.messagesFrom(ctx, query.Session, heardStep, 0) // Prompts that the turn never took are listed after its last step.
+	}
 	if err == nil && !busy {
 		busy, err = h.Busy(ctx, query.Session) // A turn may have begun while the messages were read.
 	}
@@ -92,13 +113,13 @@ func (h *Host) inspect(ctx context.Context, query Query) (turn.Report, error) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	switch latest := newest(read.messages, message.partOfATurn); {
+	switch latest := newest(newer, message.partOfATurn); {
 	case s.moves != moves, latest.id != "" && latest.outcome == "" && latest.created > began:
 		return read.report(true), nil // What was read may be out of date.
 	case busy && read.stage == turn.Running:
 		s.runs = query.Prompt
 	case !busy && s.running:
-		if step := newest(read.messages, message.isStep); step.id != "" {
+		if step := newest(newer, message.isStep); step.id != "" {
 			h.emit(Output{Session: s.id, Step: step.id}) // Its own events may be missing too.
 		}
 		h.dropAsksBelow(s.id)
@@ -120,9 +141,16 @@ func (r reading) report(busy bool) turn.Report {
 // read finds the prompt's fate. If its turn was running at the last look, and nothing
 // says that it has ended since, one page is enough, however long the turn is.
 func (h *Host) read(ctx context.Context, query Query, stillRuns bool) (reading, error) {
+	began := time.Now().UnixMilli()
 	read, err := h.readListed(ctx, query, stillRuns)
-	if err != nil || read.stage != turn.Missing || query.Prompt == "" || h.Line() == 1 {
+	if err != nil || read.stage != turn.Missing || query.Prompt == "" {
 		return read, err
+	}
+	if h.Line() == 1 {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.session(query.Session).v1.noteUnstored(query.Prompt, began)
+		return read, nil
 	}
 	if parked, err := h.client.routes.parked(ctx, query.Session, query.Prompt); parked || err != nil {
 		return reading{fate{stage: turn.Waiting}, read.messages}, err

@@ -22,6 +22,9 @@ type message struct {
 	// parent of a step, passed the seat's hook, or 0.
 	lastPart string
 	admitted int64
+	// place and parentPlace number it and its parent in the order in which 1.x stored them, or are 0.
+	place, parentPlace int
+	storedIdle         bool
 	// compacts marks a 1.x prompt with which OpenCode starts a compaction in the middle
 	// of a turn, and summary the step of any compaction.
 	compacts, summary bool

@@ -17,6 +17,11 @@ type v1Turn struct {
 	step  v1Step
 
 	notes []v1Note
+	// announced has the latest messages, in the order in which they were stored. forgotten counts those before them.
+	announced []string
+	forgotten int
+	// storedIdle has those of them that no running turn could pass over.
+	storedIdle []string
 }
 
 // v1Step is the latest step of the running turn.
@@ -91,6 +96,7 @@ func v1Busy(h *Host, s *session) {
 
 func v1Message(h *Host, s *session, info v1Info) {
 	t := &s.v1
+	t.noteAnnounced(info, !s.running)
 	if info.Role != "assistant" {
 		return
 	}

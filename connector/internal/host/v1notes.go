@@ -9,7 +9,8 @@ import (
 // A v1Note is what a hook or an event has told of a message, and 1.x stores late or never.
 type v1Note struct {
 	id string
-	// admitted is when a prompt passed its hook, in epoch milliseconds. 1.x files it by the time of its sending.
+	// admitted is when a prompt passed its hook, or was last found not to be stored, in epoch
+	// milliseconds. 1.x files it by the time of its sending.
 	admitted int64
 	// outcome and failure are from a session.error.
 	outcome turn.Outcome
@@ -26,6 +27,35 @@ func (t *v1Turn) note(id string) v1Note {
 	return v1Note{}
 }
 
+// noteUnstored keeps in mind that no step before a time has seen a prompt.
+func (t *v1Turn) noteUnstored(id string, at int64) {
+	for i, note := range t.notes {
+		if note.id == id && note.admitted != 0 {
+			t.notes[i].admitted = max(note.admitted, at)
+		}
+	}
+}
+
+// noteAnnounced takes a message's first event. If that was lost, a later one says nothing of the order.
+func (t *v1Turn) noteAnnounced(info v1Info, idle bool) {
+	if info.Summary == nil && info.Time.Completed == 0 && t.place(info.ID) == 0 {
+		if len(t.announced) == rememberedIDs {
+			t.forgotten++
+		}
+		if t.announced = remember(t.announced, info.ID); idle {
+			t.storedIdle = remember(t.storedIdle, info.ID)
+		}
+	}
+}
+
+// place is a message's number in the order of storing, or 0 if that is not known.
+func (t *v1Turn) place(id string) int {
+	if i := slices.Index(t.announced, id); i >= 0 {
+		return t.forgotten + i + 1
+	}
+	return 0
+}
+
 // annotate adds the notes to stored messages.
 func (t *v1Turn) annotate(page []message) {
 	if len(t.notes) == 0 {
@@ -34,6 +64,7 @@ func (t *v1Turn) annotate(page []message) {
 	for i := range page {
 		m := &page[i]
 		note := t.note(m.id)
+		m.place, m.parentPlace, m.storedIdle = t.place(m.id), t.place(m.parent), slices.Contains(t.storedIdle, m.id)
 		if m.admitted = note.admitted; m.isStep() {
 			m.admitted = t.note(m.parent).admitted
 		}

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -62,11 +61,7 @@ func (r v1Routes) page(ctx context.Context, session, cursor string, limit int) (
 		query.Set("before", cursor)
 	}
 	var stored []struct {
-		Info struct {
-			v1Info
-			// Summary is true for a compaction, and an object for a prompt.
-			Summary json.RawMessage
-		}
+		Info  v1Info
 		Parts []v1Part
 	}
 	header, err := r.do(ctx, http.MethodGet, r.sessionPath(session)+"/message?"+query.Encode(), nil, &stored)

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"net/url"
@@ -43,6 +44,8 @@ type v1Info struct {
 
 	Role, Finish string
 	Error        *v1Error
+	// Summary is true for a compaction. A prompt gets an object once a step has answered it.
+	Summary json.RawMessage
 }
 
 type v1Error struct {
@@ -141,14 +144,19 @@ func (v1Routes) unpark(context.Context, string, string) error { return nil }
 
 func (v1Routes) parked(context.Context, string, string) (bool, error) { return false, nil }
 
-// judge takes only a step that names the prompt for proof that the model was shown it. One that
-// answers a later prompt may have passed over this one, or may have failed on it.
+// judge takes for proof that the model was shown a prompt only a step that answers it, or that begins a turn
+// for one that was stored after it. Any other may have passed over this one, or may have failed on it.
 func (v1Routes) judge(messages []message) fate {
-	first := slices.IndexFunc(messages, func(m message) bool { return m.parent == messages[0].id })
+	prompt := messages[0]
+	first := slices.IndexFunc(messages, func(m message) bool { return m.parent == prompt.id })
+	if i := slices.IndexFunc(messages, message.isStep); i >= 0 && prompt.storedIdle && 0 < prompt.place && prompt.place < messages[i].parentPlace {
+		first = i
+	}
 	if first < 0 {
 		for i, m := range messages {
 			// It began before the prompt was stored, or its storing had the host answer the same parent again.
-			if m.isStep() && (m.created < messages[0].admitted || slices.ContainsFunc(messages[i+1:], func(later message) bool { return later.parent == m.parent })) {
+			earlier := m.created < prompt.admitted || 0 < m.place && m.place < prompt.place
+			if m.isStep() && (earlier || slices.ContainsFunc(messages[i+1:], func(later message) bool { return later.parent == m.parent })) {
 				continue
 			}
 			if died := m.isStep() && m.outcome == "" && v1EndsTurn(messages, i); died || m.outcome == turn.Failed {

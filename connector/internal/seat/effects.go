@@ -97,7 +97,7 @@ func (c *courier) submit(ctx context.Context, submit delivery.Submit) {
 }
 
 func (c *courier) inspect(ctx context.Context, inspect delivery.Inspect) {
-	query := host.Query{Session: inspect.Session, Prompt: inspect.Prompt, Since: inspect.Since, Routine: inspect.Routine}
+	query := host.Query{Session: inspect.Session, Prompt: inspect.Prompt, Nudged: inspect.Nudged, Since: inspect.Since, Routine: inspect.Routine}
 	var known *turn.Report
 	report, err := c.seat.Host.Inspect(ctx, query)
 	if err == nil {
