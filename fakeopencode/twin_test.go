@@ -57,6 +57,17 @@ func twoTurnsOrOne(pause time.Duration) twins {
 	return twins{lines: []int{1}, play: [2]func(*fake){play(control.StageEnd, control.StageStore), play(control.StageStore, control.StageEnd)}}
 }
 
+// twoPromptsInATurn has a turn that answers the later of two prompts, and then one that fails.
+func twoPromptsInATurn(f *fake) {
+	f.calls(answers, answers, refuses)
+	f.prompt("a")
+	f.prompt("b")
+	f.prompt("c")
+	f.let(control.StageModel, control.StageModel)
+	f.prompt("d")
+	f.let(control.StageModel)
+}
+
 func unrecorded(f *fake) {
 	f.calls(refuses)
 	f.hold(control.Match{Stage: control.StageEvent})
@@ -95,6 +106,10 @@ var excused = map[string]twins{
 			f.inject(control.Fault{Name: control.StaleStatus})
 			f.prompt("a")
 		},
+	}},
+	"passed-over": {lines: []int{1}, play: [2]func(*fake){
+		twoPromptsInATurn,
+		func(f *fake) { f.inject(control.Fault{Name: control.StrandedPrompt, Times: 1}); twoPromptsInATurn(f) },
 	}},
 	"stranded-prompt": {play: [2]func(*fake){
 		func(f *fake) { f.hold(control.Match{Stage: control.StageStart}); f.prompt("a") },

@@ -48,6 +48,7 @@ func checkReruns(l *life, t *tally) {
 			case earlier == nil || earlier.session != p.session || earlier.carried.Step > p.submitted.Step || !l.settles(earlier.turn):
 			case t.excuses(FailedSubmission, l.failed(earlier)),
 				t.excuses(StrandedPrompt, earlier.turn.started.At-earlier.stored.At >= l.AckWait),
+				t.excuses(PassedOver, l.mayBePassedOver(earlier, p.submitted)),
 				t.excuses(HiddenStop, l.hiddenStop(earlier.turn)), t.excuses(HiddenEnd, l.hiddenEnd(earlier.turn)):
 			default:
 				t.breaks(p.shown, message, "%s was submitted again in %s, but its turn %s had not failed: it was %s", message, p.name, earlier.turn.name, earlier.turn.ended.Outcome)

@@ -138,6 +138,7 @@ func TestDeliveryInvariants(t *testing.T) {
 		"a redelivery after a cut that was mended in time": {running + "link-cut, link-mended, 10s, renewed m1, 60s, delivered m1 rival, note", "no-steal"},
 		"a rerun after a stop that was heard":              {running + "turn-ended t1 stopped, gate-held stop-record, 30s, " + again, "no-rerun"},
 		"a rerun after a long stranding":                   {sent + "submitted p1 m1, stored p1 m1, answered p1, 61s, turn-started t1, carried t1 m1, turn-ended t1 finished, " + again, "stranded-prompt"},
+		"a rerun after a later turn's failure":             {sent + "turn-started t1, submitted p1 m1, stored p1 m1, answered p1, carried t1 m1, turn-ended t1 finished, turn-started t2, turn-ended t2 failed, " + again, "no-rerun"},
 		"a second batch in the turn":                       {running + "submitted p2 m2, answered p2", "one-batch"},
 		"a second batch while the end is held":             {running + "gate-held t1 end, submitted p2 m2, stored p2 m2, answered p2", "one-batch"},
 		"a second batch at a stale end":                    {running + "gate-held t1 end, end-seen, submitted p2 m2, stored p2 m2, answered p2", "stale-end"},

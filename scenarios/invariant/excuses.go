@@ -20,6 +20,7 @@ const (
 	NoPlugin         Excuse = "no-plugin"
 	FailedSubmission Excuse = "failed-submission"
 	StrandedPrompt   Excuse = "stranded-prompt"
+	PassedOver       Excuse = "passed-over"
 	CutOff           Excuse = "cut-off"
 	LostLink         Excuse = "lost-link"
 	SilentHost       Excuse = "silent-host"
@@ -68,6 +69,11 @@ func Excuses() []Terms {
 		{
 			StrandedPrompt, "Submit a message again, or send another batch, though its prompt is stored",
 			"The prompt waited a whole ack wait for a turn, or a turn ended without it, or a fault struck it", "A prompt that will never run looks the same",
+		},
+		{
+			PassedOver, "Submit a message again, though its turn ended well",
+			"Its 1.x prompt was stored during that turn, the step that took it in answered a later prompt, and a later turn has failed",
+			"A turn that passed over the prompt, and left it to the one that failed, looks the same",
 		},
 		{
 			CutOff, "Renew a message that no prompt holds",
@@ -159,6 +165,22 @@ func (l *life) hiddenEnd(t *turn) bool {
 		return p.session == t.session && p.submitted.Step < t.answered.Step && t.answered.Step < p.stored.Step && p.stored.At-t.answered.At < time.Millisecond
 	}
 	return (slices.ContainsFunc(l.withheld, straddles) || slices.ContainsFunc(l.prompts, coincides)) && l.eventsWithheld(t, func(*history.Entry) bool { return true })
+}
+
+// mayBePassedOver reports whether a prompt looked, at an entry, as if a failed turn after its own had taken it in.
+func (l *life) mayBePassedOver(p *prompt, at *history.Entry) bool {
+	answered := func(other *prompt) bool {
+		return other.submitted.Step > p.submitted.Step && other.turn == p.turn && other.carried.Step <= p.carried.Step
+	}
+	if l.Line != 1 || p.stored.Step < p.turn.started.Step || !slices.ContainsFunc(l.prompts, answered) {
+		return false
+	}
+	for later := p.turn.next; later != nil && later.answered.Step < at.Step; later = later.next {
+		if later.ended.Outcome == history.Failed {
+			return true
+		}
+	}
+	return false
 }
 
 // struck reports whether a fault decided a prompt's fate between its submission and an entry.

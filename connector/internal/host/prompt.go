@@ -69,7 +69,7 @@ func (h *Host) admit(ctx context.Context, prompt Prompt) (string, error) {
 	}
 	if !slices.Contains(s.submitted, prompt.ID) {
 		if s.shared = true; err == nil {
-			h.follow(info)
+			h.follow(info, prompt.ID)
 		}
 	}
 	s.endHeard, s.latest = false, prompt.ID

@@ -142,15 +142,15 @@ func (h *Host) leaveTrail(id string) {
 }
 
 // follow moves the seat to a top-level session in which somebody else prompts. In an older one that may be a late
-// prompt from before a /new, so the seat goes back only from a session that is at rest.
-func (h *Host) follow(info Session) {
+// prompt from before a /new, so the seat goes back only from a session that is at rest, and for a prompt with a later id.
+func (h *Host) follow(info Session, prompt string) {
 	if info.Parent != "" || info.ID == h.driven() {
 		return
 	}
 	if len(h.trail) > 0 {
 		left := h.session(h.driven())
 		atRest := !left.running && (left.endHeard || left.latest == "")
-		if info.Created.Before(left.info.Created) && !atRest {
+		if info.Created.Before(left.info.Created) && (!atRest || prompt < left.latest) {
 			return
 		}
 		if h.Line() == 1 {

@@ -148,9 +148,15 @@ func (v1Routes) parked(context.Context, string, string) (bool, error) { return f
 // for one that was stored after it. Any other may have passed over this one, or may have failed on it.
 func (v1Routes) judge(messages []message) fate {
 	prompt := messages[0]
-	first := slices.IndexFunc(messages, func(m message) bool { return m.parent == prompt.id })
-	if i := slices.IndexFunc(messages, message.isStep); i >= 0 && prompt.storedIdle && 0 < prompt.place && prompt.place < messages[i].parentPlace {
-		first = i
+	first, beginsTurn := -1, prompt.storedIdle
+	for i, m := range messages {
+		if m.parent == prompt.id || beginsTurn && 0 < prompt.place && prompt.place < m.parentPlace {
+			first = i
+			break
+		}
+		if m.isStep() {
+			beginsTurn = 0 < m.place && m.place < prompt.place && v1EndsTurn(messages, i)
+		}
 	}
 	if first < 0 {
 		for i, m := range messages {
