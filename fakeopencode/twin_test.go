@@ -119,11 +119,15 @@ var excused = map[string]twins{
 
 var anyID = regexp.MustCompile(`\b(ses|msg|prt|evt)_\w+`)
 
+// tokenCount is a provider's own figure. A connector cannot know what it should have been.
+var tokenCount = regexp.MustCompile(`"(total|input)":\d+`)
+
 // sight is what a connector learns by listening and reading: the events so far, the busy sessions and the stored messages.
 func (f *fake) sight(events *stream) string {
 	synctest.Wait()
 	numbers := map[string]int{}
 	all := fmt.Sprint(events.types(""), "\nbusy: ", f.busy(), "\n", f.ok("GET", "S/message", ""))
+	all = tokenCount.ReplaceAllString(all, "")
 	return anyID.ReplaceAllStringFunc(all, func(id string) string {
 		if numbers[id] == 0 {
 			numbers[id] = len(numbers) + 1

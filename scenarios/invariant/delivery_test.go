@@ -139,6 +139,7 @@ func TestDeliveryInvariants(t *testing.T) {
 		"a rerun after a stop that was heard":              {running + "turn-ended t1 stopped, gate-held stop-record, 30s, " + again, "no-rerun"},
 		"a rerun after a long stranding":                   {sent + "submitted p1 m1, stored p1 m1, answered p1, 61s, turn-started t1, carried t1 m1, turn-ended t1 finished, " + again, "stranded-prompt"},
 		"a rerun after a later turn's failure":             {sent + "turn-started t1, submitted p1 m1, stored p1 m1, answered p1, carried t1 m1, turn-ended t1 finished, turn-started t2, turn-ended t2 failed, " + again, "no-rerun"},
+		"that, if its step answered a later prompt":        {sent + "turn-started t1, submitted p1 m1, stored p1 m1, answered p1, submitted p3 m5, stored p3 m5, answered p3, carried t1 m1 m5, turn-ended t1 finished, turn-started t2, turn-ended t2 failed, " + again, "passed-over"},
 		"a second batch in the turn":                       {running + "submitted p2 m2, answered p2", "one-batch"},
 		"a second batch while the end is held":             {running + "gate-held t1 end, submitted p2 m2, stored p2 m2, answered p2", "one-batch"},
 		"a second batch at a stale end":                    {running + "gate-held t1 end, end-seen, submitted p2 m2, stored p2 m2, answered p2", "stale-end"},

@@ -24,7 +24,8 @@ type message struct {
 	admitted int64
 	// place and parentPlace number it and its parent in the order in which 1.x stored them, or are 0.
 	place, parentPlace int
-	storedIdle         bool
+	// parentBegan says that its parent was stored in an idle session, and so began a turn.
+	parentBegan bool
 	// compacts marks a 1.x prompt with which OpenCode starts a compaction in the middle
 	// of a turn, and summary the step of any compaction.
 	compacts, summary bool

@@ -20,7 +20,7 @@ type v1Turn struct {
 	// announced has the latest messages, in the order in which they were stored. forgotten counts those before them.
 	announced []string
 	forgotten int
-	// storedIdle has those of them that no running turn could pass over.
+	// storedIdle has those of them that came while no turn ran.
 	storedIdle []string
 }
 

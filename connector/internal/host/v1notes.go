@@ -64,7 +64,7 @@ func (t *v1Turn) annotate(page []message) {
 	for i := range page {
 		m := &page[i]
 		note := t.note(m.id)
-		m.place, m.parentPlace, m.storedIdle = t.place(m.id), t.place(m.parent), slices.Contains(t.storedIdle, m.id)
+		m.place, m.parentPlace, m.parentBegan = t.place(m.id), t.place(m.parent), slices.Contains(t.storedIdle, m.parent)
 		if m.admitted = note.admitted; m.isStep() {
 			m.admitted = t.note(m.parent).admitted
 		}

@@ -148,28 +148,21 @@ func (v1Routes) parked(context.Context, string, string) (bool, error) { return f
 // for one that was stored after it. Any other may have passed over this one, or may have failed on it.
 func (v1Routes) judge(messages []message) fate {
 	prompt := messages[0]
-	first, beginsTurn := -1, prompt.storedIdle
-	for i, m := range messages {
-		if m.parent == prompt.id || beginsTurn && 0 < prompt.place && prompt.place < m.parentPlace {
+	first := slices.IndexFunc(messages, func(m message) bool { return m.parent == prompt.id })
+	for i := 0; first < 0; i++ {
+		if i == len(messages) {
+			return fate{stage: turn.Waiting}
+		}
+		m := messages[i]
+		answeredAgain := func(later message) bool { return later.parent == m.parent }
+		switch {
+		case m.parentBegan && 0 < prompt.place && prompt.place < m.parentPlace:
 			first = i
-			break
+		case m.isStep() && m.created < prompt.admitted, 0 < m.place && m.place < prompt.place: // It began before the prompt was stored.
+		case m.isStep() && slices.ContainsFunc(messages[i+1:], answeredAgain): // The prompt's storing had the host answer the same parent again.
+		case m.outcome == turn.Failed, m.isStep() && m.outcome == "" && v1EndsTurn(messages, i):
+			return fate{turn.Running, turn.Failed}
 		}
-		if m.isStep() {
-			beginsTurn = 0 < m.place && m.place < prompt.place && v1EndsTurn(messages, i)
-		}
-	}
-	if first < 0 {
-		for i, m := range messages {
-			// It began before the prompt was stored, or its storing had the host answer the same parent again.
-			earlier := m.created < prompt.admitted || 0 < m.place && m.place < prompt.place
-			if m.isStep() && (earlier || slices.ContainsFunc(messages[i+1:], func(later message) bool { return later.parent == m.parent })) {
-				continue
-			}
-			if died := m.isStep() && m.outcome == "" && v1EndsTurn(messages, i); died || m.outcome == turn.Failed {
-				return fate{turn.Running, turn.Failed}
-			}
-		}
-		return fate{stage: turn.Waiting}
 	}
 	found := fate{stage: turn.Running}
 	for i := first; i < len(messages); i++ {
