@@ -77,7 +77,7 @@ var batchFailure = []Scenario{
 		},
 	},
 	fullSession("batch/full-session-and-an-error", func(_ Gomega, _ *World, elsewhere *rig.Turn) { elsewhere.Fail() }),
-	fullSession("batch/full-session-and-an-error-after-work", func(g Gomega, w *World, elsewhere *rig.Turn) {
+	fullSession("batch/full-session-and-an-error-after-work", func(_ Gomega, w *World, elsewhere *rig.Turn) {
 		elsewhere.Environment()
 		elsewhere.Fail()
 		w.Eventually(w.Seat.Log).Should(ContainSubstring(elsewhere.Session), "The log must name the session that the seat has moved to")
@@ -114,7 +114,7 @@ var batchFailure = []Scenario{
 	},
 	{
 		Name: "batch/failing-huge-ids", Rules: []Rule{"batch.isolate"}, Needs: VirtualTime,
-		Run: func(g Gomega, w *World) {
+		Run: func(_ Gomega, w *World) {
 			for _, letter := range []string{"a", "b", "c", "d", "e", "f"} {
 				w.Peer.Send(rig.Letter{Kind: history.DM, ID: strings.Repeat(letter, 900_000), Text: poison, Spare: true})
 			}
