@@ -68,6 +68,20 @@ func twoPromptsInATurn(f *fake) {
 	f.let(control.StageModel)
 }
 
+// overtaken has a prompt wait at a stage while a later one is answered, unheard. Then a turn fails.
+func overtaken(stage control.Stage) func(*fake) {
+	return func(f *fake) {
+		f.calls(answers, refuses)
+		f.hold(control.Match{Stage: control.StageEvent})
+		must(f.Hold(f.t.Context(), control.Gate{Match: control.Match{Stage: stage}, Times: 1}))
+		f.prompt("a")
+		f.prompt("b")
+		f.let(control.StageModel, stage)
+		f.prompt("c")
+		f.let(control.StageModel)
+	}
+}
+
 func unrecorded(f *fake) {
 	f.calls(refuses)
 	f.hold(control.Match{Stage: control.StageEvent})
@@ -111,6 +125,7 @@ var excused = map[string]twins{
 		twoPromptsInATurn,
 		func(f *fake) { f.inject(control.Fault{Name: control.StrandedPrompt, Times: 1}); twoPromptsInATurn(f) },
 	}},
+	"passed-over unheard": {lines: []int{1}, play: [2]func(*fake){overtaken(control.StageStart), overtaken(control.StageStore)}},
 	"stranded-prompt": {play: [2]func(*fake){
 		func(f *fake) { f.hold(control.Match{Stage: control.StageStart}); f.prompt("a") },
 		func(f *fake) { f.inject(control.Fault{Name: control.AcceptedNotRun}); f.prompt("a") },

@@ -133,7 +133,7 @@ var batchFailure = []Scenario{
 			dm, turn := carriedDM(g, w, "hello")
 			turn.FinishWith(script.Step{Fail: &script.Failure{Status: http.StatusTooManyRequests, Message: "over the quota"}})
 			w.Eventually(func() string { return w.Peer.Sees(w.Seat).Activity }).Should(ContainSubstring("fail"), "The activity on the roster must say what is wrong")
-			g.Expect(w.Seat.Log()).To(ContainSubstring("over the quota"), "The log must have the provider's words")
+			w.Eventually(w.Seat.Log).Should(ContainSubstring("over the quota"), "The log must have the provider's words")
 			modelWorks(w, (*rig.Turn).Finish, dm)
 		},
 	},

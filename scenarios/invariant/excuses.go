@@ -72,7 +72,7 @@ func Excuses() []Terms {
 		},
 		{
 			PassedOver, "Submit a message again, though its turn ended well",
-			"Its 1.x prompt was stored during that turn, the step that took it in answered a later prompt, and a later turn has failed",
+			"Its 1.x prompt was stored during that turn or while events were withheld, the step that took it in answered a later prompt, and a later turn has failed",
 			"A turn that passed over the prompt, and left it to the one that failed, looks the same",
 		},
 		{
@@ -172,7 +172,8 @@ func (l *life) mayBePassedOver(p *prompt, at *history.Entry) bool {
 	answered := func(other *prompt) bool {
 		return other.submitted.Step > p.submitted.Step && other.turn == p.turn && other.carried.Step <= p.carried.Step
 	}
-	if l.Line != 1 || p.stored.Step < p.turn.started.Step || !slices.ContainsFunc(l.prompts, answered) {
+	orderKnown := p.stored.Step < p.turn.started.Step && !l.eventsWithheld(p.turn, func(*history.Entry) bool { return true })
+	if l.Line != 1 || orderKnown || !slices.ContainsFunc(l.prompts, answered) {
 		return false
 	}
 	for later := p.turn.next; later != nil && later.answered.Step < at.Step; later = later.next {
