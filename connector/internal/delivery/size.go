@@ -19,6 +19,7 @@ var (
 	tailSize = Size{Bytes: 4 << 10, Lines: 100}
 )
 
+// longestLine is where OpenCode's read tool cuts a line.
 const longestLine = 2000
 
 func sizeOf(text string) Size { return Size{len(text), strings.Count(text, "\n") + 1} }
@@ -123,14 +124,19 @@ func (i Item) size() Size {
 	return size
 }
 
+// shortened is the item as it fits on a page. If its whole cannot be saved, it says so.
+func (i Item) shortened(save Save) (_ Item, err error) {
+	if _, whole := shownSize(entryHead(i), i.Text); !whole {
+		i.Text, i.rest, err = save.shorten(i.Text)
+	}
+	return i, err
+}
+
 // fit shortens an item that is over a page. It leaves one alone whose whole cannot be saved.
 func (i *Item) fit(save Save) error {
-	if _, whole := shownSize(entryHead(*i), i.Text); whole {
-		return nil
-	}
-	ends, rest, err := save.shorten(i.Text)
+	short, err := i.shortened(save)
 	if err == nil {
-		i.Text, i.rest = ends, rest
+		*i = short
 	}
 	return err
 }
@@ -151,9 +157,7 @@ func (p *Page) Add(item Item) bool {
 		p.room = Size{}
 		return false
 	}
-	if _, whole := shownSize(entryHead(item), item.Text); !whole {
-		item.Text, item.rest, _ = p.save.shorten(item.Text) // The model is told of an error, and the channel has the text.
-	}
+	item, _ = item.shortened(p.save) // The model is told of an error, and the channel has the text.
 	p.Entries = append(p.Entries, Entry(item))
 	return true
 }

@@ -17,11 +17,8 @@ type v1Turn struct {
 	step  v1Step
 
 	notes []v1Note
-	// announced has the latest messages, in the order in which they were stored. forgotten counts those before them.
-	announced []string
-	forgotten int
-	// storedIdle has those of them that came while no turn ran.
-	storedIdle []string
+	// announced has the latest messages, in the order in which they were stored.
+	announced []v1Announcement
 }
 
 // v1Step is the latest step of the running turn.

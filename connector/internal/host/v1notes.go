@@ -36,24 +36,33 @@ func (t *v1Turn) noteUnstored(id string, at int64) {
 	}
 }
 
-// noteAnnounced takes a message's first event. If that was lost, a later one says nothing of the order.
-func (t *v1Turn) noteAnnounced(info v1Info, idle bool) {
-	if info.Summary == nil && info.Time.Completed == 0 && t.place(info.ID) == 0 {
-		if len(t.announced) == rememberedIDs {
-			t.forgotten++
-		}
-		if t.announced = remember(t.announced, info.ID); idle {
-			t.storedIdle = remember(t.storedIdle, info.ID)
-		}
-	}
+// A v1Announcement is the first event of a message.
+type v1Announcement struct {
+	id string
+	// place is its number in the order of storing, from 1.
+	place int
+	// idle says that it came while no turn ran.
+	idle bool
 }
 
-// place is a message's number in the order of storing, or 0 if that is not known.
-func (t *v1Turn) place(id string) int {
-	if i := slices.Index(t.announced, id); i >= 0 {
-		return t.forgotten + i + 1
+// noteAnnounced takes a message's first event. If that was lost, a later one says nothing of the order.
+func (t *v1Turn) noteAnnounced(info v1Info, idle bool) {
+	if info.Summary != nil || info.Time.Completed != 0 || t.announcement(info.ID).place != 0 {
+		return
 	}
-	return 0
+	place := 1
+	if n := len(t.announced); n > 0 {
+		place = t.announced[n-1].place + 1
+	}
+	t.announced = remember(t.announced, v1Announcement{info.ID, place, idle})
+}
+
+// announcement is zero for a message whose first event is not known.
+func (t *v1Turn) announcement(id string) v1Announcement {
+	if i := slices.IndexFunc(t.announced, func(a v1Announcement) bool { return a.id == id }); i >= 0 {
+		return t.announced[i]
+	}
+	return v1Announcement{}
 }
 
 // annotate adds the notes to stored messages.
@@ -63,8 +72,8 @@ func (t *v1Turn) annotate(page []message) {
 	}
 	for i := range page {
 		m := &page[i]
-		note := t.note(m.id)
-		m.place, m.parentPlace, m.parentBegan = t.place(m.id), t.place(m.parent), slices.Contains(t.storedIdle, m.parent)
+		note, parent := t.note(m.id), t.announcement(m.parent)
+		m.place, m.parentPlace, m.parentBegan = t.announcement(m.id).place, parent.place, parent.idle
 		if m.admitted = note.admitted; m.isStep() {
 			m.admitted = t.note(m.parent).admitted
 		}

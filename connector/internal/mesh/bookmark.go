@@ -76,7 +76,7 @@ func (l *Link) ackedBefore(d *Delivery) bool {
 
 // moveBookmark follows the acks.
 func (l *Link) moveBookmark(ctx context.Context, c *Conn) {
-	if l.bindsOnly() || !l.bookmarkMoved.Swap(false) {
+	if !l.bookmarkMoved.Swap(false) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, choreLimit)
