@@ -22,6 +22,9 @@ type Query struct {
 	Since time.Time
 	// Routine says that the clock has prompted the query, and no event.
 	Routine bool
+
+	// afterEnd says that a turn's closing event has prompted the query, so events are arriving.
+	afterEnd bool
 }
 
 // Busy asks the server whether a session is running a turn.
@@ -74,7 +77,8 @@ func (h *Host) inspect(ctx context.Context, query Query) (turn.Report, error) {
 	h.mu.Lock()
 	s := h.session(query.Session)
 	heardStep := s.v1.step.id
-	moves, justEnded, stillRuns := s.moves, s.endHeard && !s.running && !query.Routine, s.runs == query.Prompt
+	query.afterEnd = s.endHeard && !query.Routine
+	moves, justEnded, stillRuns := s.moves, query.afterEnd && !s.running, s.runs == query.Prompt
 	h.mu.Unlock()
 
 	// Most turns end plainly. One read then bears out their closing event.
@@ -173,7 +177,9 @@ func (h *Host) readListed(ctx context.Context, query Query, stillRuns bool) (rea
 		case m.id == query.Prompt:
 			since := slices.Clone(read.messages)
 			slices.Reverse(since)
-			read.fate = h.client.routes.judge(since)
+			if read.fate = h.client.routes.judge(since); read.early && query.afterEnd {
+				read.fate = fate{stage: turn.Unread} // The end of the turn that it starts brings another look.
+			}
 			return read, nil
 		case query.Prompt == "" && enough, m.isStep() && m.created < oldest:
 			return read, nil

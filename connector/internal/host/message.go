@@ -67,4 +67,6 @@ const (
 type fate struct {
 	stage   turn.Stage
 	outcome turn.Outcome
+	// early says that the prompt's own event, which may yet change the outcome, has not come.
+	early bool
 }

@@ -161,7 +161,7 @@ func (v1Routes) judge(messages []message) fate {
 		case m.isStep() && m.created < prompt.admitted, 0 < m.place && m.place < prompt.place: // It began before the prompt was stored.
 		case m.isStep() && slices.ContainsFunc(messages[i+1:], answeredAgain): // The prompt's storing had the host answer the same parent again.
 		case m.outcome == turn.Failed, m.isStep() && m.outcome == "" && v1EndsTurn(messages, i):
-			return fate{turn.Running, turn.Failed}
+			return fate{stage: turn.Running, outcome: turn.Failed, early: m.isStep() && prompt.admitted != 0 && prompt.place == 0}
 		}
 	}
 	found := fate{stage: turn.Running}
@@ -172,7 +172,7 @@ func (v1Routes) judge(messages []message) fate {
 		found.outcome = messages[i].outcome
 		// Nothing marks the end of the latest turn, so only the session's status can say that it came.
 		if v1EndsTurn(messages, i) && slices.ContainsFunc(messages[i+1:], message.isStep) {
-			return fate{turn.Ended, cmp.Or(found.outcome, turn.Failed)}
+			return fate{stage: turn.Ended, outcome: cmp.Or(found.outcome, turn.Failed)}
 		}
 	}
 	return found

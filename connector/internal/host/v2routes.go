@@ -99,11 +99,11 @@ func (v2Routes) judge(messages []message) fate {
 	for i, m := range messages {
 		switch m.kind {
 		case endMessage:
-			return fate{turn.Ended, m.outcome}
+			return fate{stage: turn.Ended, outcome: m.outcome}
 		case stepMessage:
 			outcome, ends := v2TurnEnd(m, messages[i+1:])
 			if ends {
-				return fate{turn.Ended, outcome}
+				return fate{stage: turn.Ended, outcome: outcome}
 			}
 			found.outcome = outcome
 		}

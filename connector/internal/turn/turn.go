@@ -30,7 +30,7 @@ const (
 	Running
 	// Ended is a prompt whose turn is over.
 	Ended
-	// Unread is a prompt of a busy session whose messages could not be read.
+	// Unread is a prompt of a busy session whose messages could not be read, or were read ahead of their events.
 	Unread
 )
 
