@@ -62,9 +62,12 @@ func checkReruns(l *life, t *tally) {
 	}
 }
 
-// settles reports whether the seat had to ack what a turn carried.
+// settles reports whether the seat had to ack what a turn carried. A turn that a dispose aborts is no user's stop.
 func (l *life) settles(t *turn) bool {
-	return t.acks() && (l.claims("batch.cut-short") || t.ended.Outcome != history.CutByLength && !t.rejected)
+	aborts := func(e *history.Entry) bool {
+		return e.Detail == "dispose" && t.ended.Outcome == history.Stopped && t.started.Step < e.Step && e.Step < t.ended.Step
+	}
+	return t.acks() && !slices.ContainsFunc(l.of[history.StopBegan], aborts) && (l.claims("batch.cut-short") || t.ended.Outcome != history.CutByLength && !t.rejected)
 }
 
 func checkOverlaps(l *life, t *tally) {

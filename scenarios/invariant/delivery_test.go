@@ -128,6 +128,7 @@ func TestDeliveryInvariants(t *testing.T) {
 		"a renewal of one that runs anyway":                {sent + "submitted p1 m1, stored p1 m1, refused p1, turn-started t1, carried t1 m1, 20s, renewed m1, 1s, note", ""},
 		"a retry after a failure":                          {running + "turn-ended t1 failed, " + again, ""},
 		"a rerun after a stop":                             {running + "turn-ended t1 stopped, " + again, "no-rerun"},
+		"a rerun after a dispose aborted the turn":         {running + "stop-began dispose, turn-ended t1 stopped, " + again, ""},
 		"a rerun after a hidden stop":                      {running + "gate-held events, turn-ended t1 stopped, gate-held stop-record, 30s, " + again, "hidden-stop"},
 		"a rerun after a stop's error was held":            {running + "turn-ended t1 stopped, gate-held events, gate-held stop-record, 30s, " + again, "hidden-stop"},
 		"a rerun after a stop's idle was held":             {running + "turn-ended t1 stopped, gate-held idle-events, gate-held stop-record, 30s, " + again, "no-rerun"},

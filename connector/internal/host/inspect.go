@@ -81,14 +81,14 @@ func (h *Host) inspect(ctx context.Context, query Query) (turn.Report, error) {
 	moves, justEnded, stillRuns := s.moves, query.afterEnd && !s.running, s.runs == query.Prompt
 	h.mu.Unlock()
 
-	// Most turns end plainly. One read then bears out their closing event.
+	// Most turns end plainly. One read then bears out their closing event: by a mark on 2.x, by the last step on 1.x.
 	if justEnded && query.Prompt != "" {
 		read, err := h.read(ctx, query, false)
 		if err != nil {
 			return turn.Report{}, err
 		}
 		h.mu.Lock()
-		plain := read.stage == turn.Ended || read.stage == turn.Running && read.outcome != "" && s.moves == moves
+		plain := read.stage == turn.Ended || h.Line() == 1 && read.stage == turn.Running && read.outcome != "" && s.moves == moves
 		h.mu.Unlock()
 		if plain {
 			return read.report(false), nil
