@@ -78,7 +78,7 @@ func onBench(t *testing.T, maxPayload int32, test func(*bench)) {
 		link := mesh.New(mesh.Config{
 			Identity: settings.Identity{Space: "s", Owner: "local", Actor: "ada", UID: strings.Repeat("u", 26), Name: "ada"},
 			Broker:   settings.Broker{Servers: testbroker.URL}, Dial: broker.Dial, Log: slog.New(slog.DiscardHandler),
-			Arrived: func([]mesh.Arrival) {}, Changed: func(bool) {},
+			Dir: t.TempDir(), Arrived: func([]mesh.Arrival) {}, Changed: func(bool) {},
 		})
 		var running sync.WaitGroup
 		running.Go(func() { _ = link.Run(t.Context()) })

@@ -98,6 +98,7 @@ func (w *world) start() {
 	link := mesh.New(mesh.Config{
 		Identity: settings.Identity{Space: "s", Owner: "local", Actor: "ada", UID: "uid", Name: "ada"},
 		Broker:   settings.Broker{Servers: testbroker.URL}, Dial: w.Dial, Log: log, Changed: func(bool) {},
+		Dir: w.t.TempDir(),
 	})
 	w.client = New(link, Config{Instance: "boss", Log: log, Listed: func(p Pending) { w.listed <- p }})
 	ctx, cancel := context.WithCancel(context.Background())
